@@ -1,0 +1,41 @@
+import { readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Command } from "commander";
+
+/** Each file in commands/ is named after its command and exports this. */
+interface CommandModule {
+  register(program: Command): void;
+}
+
+const COMMANDS = new URL("./commands/", import.meta.url);
+
+function commandNames(): string[] {
+  return readdirSync(COMMANDS)
+    .flatMap((file) => /^([a-z-]+)\.[jt]s$/.exec(file)?.[1] ?? [])
+    .sort();
+}
+
+function addJsonOption(command: Command): void {
+  command.option("--json", "print one JSON document on standard output, and all else on standard error");
+  command.commands.forEach(addJsonOption);
+}
+
+/** Builds the CLI. Given a command's name it loads only that one, since Pulumi's SDKs take seconds to load. */
+export async function buildProgram(wanted?: string): Promise<Command> {
+  const { version, description } = createRequire(import.meta.url)("llmd-gke/package.json") as {
+    version: string;
+    description: string;
+  };
+  const program = new Command("llmd-gke")
+    .description(description)
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride();
+  const names = commandNames();
+  for (const name of wanted !== undefined && names.includes(wanted) ? [wanted] : names) {
+    const module = (await import(new URL(`${name}.js`, COMMANDS).href)) as CommandModule;
+    module.register(program);
+  }
+  program.commands.forEach(addJsonOption);
+  return program;
+}

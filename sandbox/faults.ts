@@ -1,0 +1,68 @@
+import { EventEmitter } from "node:events";
+
+/** Each kind, with the narrowest thing that it can be aimed at. */
+export const FAULT_KINDS = {
+  "slow-nic": "device",
+  "dead-nic": "device",
+  "flapping-nic": "device",
+  "wrong-mtu": "device",
+  "misaligned-nic": "device",
+  "missing-gpu": "device",
+  "nvlink-down": "device",
+  "slow-node": "node",
+  "no-driver": "node",
+  "no-gpudirect": "node",
+  "old-gib": "node",
+  preempted: "node",
+  "hung-probe": "node",
+  "image-pull": "node",
+  busy: "node",
+  "rail-only": "node",
+  "ucx-tcp-fallback": "node",
+  "nccl-socket-fallback": "node",
+  "nccl-wrong-values": "node",
+  "missing-permission": "cloud",
+  "api-disabled": "cloud",
+  "reservation-full": "cloud",
+  stockout: "cloud",
+  "org-policy": "cloud",
+  "pool-delete-hangs": "cloud",
+  "orphaned-neg": "cloud",
+} as const;
+
+export type FaultKind = keyof typeof FAULT_KINDS;
+
+/** `KIND[:NODE[:DEVICE]]`. It strikes the stack file's first pool; what is left out means all of them. */
+export interface Fault {
+  kind: FaultKind;
+  node?: number;
+  device?: number;
+}
+
+/** The active faults. Emits `change` when they are replaced. */
+export class Faults extends EventEmitter<{ change: [] }> {
+  constructor(
+    private readonly firstPool: string | undefined,
+    private active: Fault[] = [],
+  ) {
+    super();
+  }
+
+  list(): readonly Fault[] {
+    return this.active;
+  }
+
+  replace(faults: Fault[]): void {
+    this.active = faults;
+    this.emit("change");
+  }
+
+  /** Whether the fault is active at that place. What the place leaves out matches anything. */
+  has(kind: FaultKind, at: { pool?: string; node?: number; device?: number } = {}): boolean {
+    if (at.pool !== undefined && at.pool !== this.firstPool) return false;
+    const covers = (aimed?: number, asked?: number) => aimed === undefined || asked === undefined || aimed === asked;
+    return this.active.some(
+      (fault) => fault.kind === kind && covers(fault.node, at.node) && covers(fault.device, at.device),
+    );
+  }
+}

@@ -1,0 +1,19 @@
+import type { Check, Finding, Status, Verdict } from "./types.js";
+
+const WORST_FIRST: Status[] = ["fail", "inconclusive", "warn", "waived", "pass", "not-applicable"];
+
+/** No statuses means no evidence, which is inconclusive. */
+export function worstStatus(statuses: Status[]): Status {
+  return WORST_FIRST.find((status) => statuses.includes(status)) ?? "inconclusive";
+}
+
+export function checkOf(id: string, summary: string, findings: Finding[]): Check {
+  return { id, status: worstStatus(findings.map(({ status }) => status)), summary, findings };
+}
+
+/** Only evidence passes: checks that all did not apply prove nothing. */
+export function verdictOf(checks: Pick<Check, "status">[]): Verdict {
+  const worst = worstStatus(checks.map(({ status }) => status));
+  if (worst === "fail") return "not-ready";
+  return worst === "inconclusive" || worst === "not-applicable" ? "unverified" : "ready";
+}

@@ -1,0 +1,107 @@
+/** The report is a public format: keys may be added, but never renamed or removed. */
+export const REPORT_SCHEMA = 1;
+
+export type Verdict = "ready" | "not-ready" | "unverified";
+
+export type Status = "pass" | "warn" | "fail" | "inconclusive" | "not-applicable" | "waived";
+
+/** Where a finding or a fault sits. */
+export interface Place {
+  node?: string;
+  pod?: string;
+  /** The N of `gpuNrdma0` or `rdma-N`, never of `mlx5_N`. On A4X Max, the port's index in interface-name order. */
+  rail?: number;
+  gpu?: number;
+}
+
+export interface Finding extends Place {
+  status: Status;
+  message: string;
+  fix?: string;
+  /** Ids of the `CommandRecord`s in the evidence that show it. */
+  commands?: string[];
+  waiver?: { reason: string; expires: string };
+}
+
+/** One entry for each check id. Its status is the worst of its findings. */
+export interface Check {
+  id: string;
+  status: Status;
+  summary: string;
+  findings: Finding[];
+}
+
+/** A fault that the evidence pins down. With a rail and no node it is a whole rail; with neither, the fleet. */
+export interface Culprit extends Place {
+  cause: string;
+  fix: string;
+}
+
+/** One end of a measured pair. */
+export interface NicEnd {
+  node: string;
+  rail: number;
+}
+
+export interface Floor {
+  value: number;
+  basis: "published" | "inferred" | "override";
+}
+
+/** The best that a NIC showed with any partner. */
+export interface NicMeasurement extends NicEnd {
+  status: Status;
+  writeGbps?: number;
+  readGbps?: number;
+  latencyMicroseconds?: number;
+  floorGbps?: Floor;
+}
+
+/** Bandwidth by message size, in decimal GB/s. */
+export interface Curve {
+  label: string;
+  nodes: string[];
+  points: { bytes: number; gigabytesPerSecond: number }[];
+  floor?: Floor;
+}
+
+export interface Tally {
+  measured: number;
+  total: number;
+}
+
+export interface Report {
+  schema: typeof REPORT_SCHEMA;
+  verdict: Verdict;
+  /** A rehearsal, or a node carried the sandbox's label. Every rendering says so at the top. */
+  simulated: boolean;
+  /** What was checked: a cluster, or a namespace and selector. */
+  target: string;
+  /** ISO 8601. */
+  startedAt: string;
+  /** Pairings of NICs, run one after another. */
+  rounds: number;
+  /** How long the tools were asked to keep the fabric busy, end to end. */
+  loadSeconds: number;
+  coverage: { nodes: Tally; nics: Tally };
+  checks: Check[];
+  culprits: Culprit[];
+  /** Groups of ends that the evidence cannot tell apart. */
+  suspects: NicEnd[][];
+  preflight: Check[];
+  measurements: { nics: NicMeasurement[]; nccl: Curve[]; nixl: Curve[] };
+  /** The folder that holds the evidence. */
+  evidence: string;
+}
+
+/** A command that ran in a pod, with secrets redacted. */
+export interface CommandRecord {
+  id: string;
+  node?: string;
+  pod: string;
+  argv: string[];
+  stdout: string;
+  stderr: string;
+  /** Null when the command never reported one: a time-out or a lost stream. */
+  exitCode: number | null;
+}

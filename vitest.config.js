@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+// Google's clients look for a metadata server, and Pulumi for updates and plugins, unless told not to.
+const env = {
+  METADATA_SERVER_DETECTION: "none",
+  CLOUDSDK_CORE_CHECK_GCE_METADATA: "false",
+  PULUMI_SKIP_UPDATE_CHECK: "true",
+  PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+};
+const exclude = ["node_modules/**", "dist/**", ".tools/**"];
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: "unit", env, include: ["**/*.test.ts"], exclude: [...exclude, "test/**"], testTimeout: 60_000 } },
+      { test: { name: "e2e", env, include: ["test/**/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 } },
+    ],
+    // End-to-end tests spend much of their time waiting on polls, so they overlap even on two cores.
+    maxWorkers: 3,
+  },
+});
