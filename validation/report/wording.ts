@@ -1,0 +1,103 @@
+import type { Check, Culprit, Finding, Floor, NicEnd, Place, Report, Status, Verdict } from "./types.js";
+
+export const SIMULATED_NOTICE =
+  "SIMULATED: these figures come from a model of the hardware, not from real GPUs or NICs.";
+
+export const VERDICT_TITLE: Record<Verdict, string> = {
+  ready: "READY",
+  "not-ready": "NOT READY",
+  unverified: "UNVERIFIED",
+};
+
+export const VERDICT_MEANING: Record<Verdict, string> = {
+  ready: "The checks found no fault, warnings and waivers aside.",
+  "not-ready": "At least one check failed.",
+  unverified: "No check failed, but the evidence is incomplete, so this is not a pass.",
+};
+
+export const STATUS_LABEL: Record<Status, string> = {
+  pass: "pass",
+  warn: "warn",
+  fail: "FAIL",
+  inconclusive: "inconclusive",
+  "not-applicable": "n/a",
+  waived: "waived",
+};
+
+/** Lower is worse. */
+export const SEVERITY: Record<Status, number> = {
+  fail: 0,
+  inconclusive: 1,
+  warn: 2,
+  waived: 3,
+  pass: 4,
+  "not-applicable": 5,
+};
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** At most one decimal, or three significant digits for a small figure. */
+export function figure(value: number): string {
+  return String(Math.abs(value) < 10 ? Number(value.toPrecision(3)) : Math.round(value * 10) / 10);
+}
+
+export function placeName({ node, pod, rail, gpu }: Place): string {
+  const parts = [
+    node,
+    pod === undefined ? undefined : `pod ${pod}`,
+    rail === undefined ? undefined : `rail ${rail}`,
+    gpu === undefined ? undefined : `GPU ${gpu}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+export function culpritName(culprit: Culprit): string {
+  if (culprit.node !== undefined || culprit.pod !== undefined) return placeName(culprit);
+  return culprit.rail === undefined ? "the whole fleet" : `rail ${culprit.rail}, on every node`;
+}
+
+export function suspectGroupName(ends: NicEnd[]): string {
+  const shown = ends.slice(0, 8).map(placeName).join(" or ");
+  return ends.length > 8 ? `${shown}, or ${ends.length - 8} more` : shown;
+}
+
+export function floorName({ value, basis }: Floor, unit: string): string {
+  return `${figure(value)} ${unit} (${basis === "override" ? "overridden" : basis})`;
+}
+
+export function coverageLine({ coverage: { nodes, nics }, rounds, loadSeconds }: Report): string {
+  const nicPart = nics.total > 0 ? ` and ${nics.measured} of ${nics.total} NICs` : "";
+  return `${nodes.measured} of ${nodes.total} nodes${nicPart} measured; ${count(rounds, "round")}, ${figure(loadSeconds)} s of load`;
+}
+
+export function needsAttention({ status }: { status: Status }): boolean {
+  return SEVERITY[status] < SEVERITY.pass;
+}
+
+export function worstFirst<T extends { status: Status }>(items: T[]): T[] {
+  return items.toSorted((a, b) => SEVERITY[a.status] - SEVERITY[b.status]);
+}
+
+export function notableFindings(check: Check): Finding[] {
+  return worstFirst(check.findings.filter(needsAttention));
+}
+
+/** The place, the message and any waiver, without the fix. */
+export function findingLine(finding: Finding): string {
+  const place = placeName(finding);
+  const waiver = finding.waiver ? ` (waived until ${finding.waiver.expires}: ${finding.waiver.reason})` : "";
+  return `${place && `${place}: `}${finding.message}${waiver}`;
+}
+
+/** The first few items rendered, then a line that counts the rest. */
+export function firstFew<T>(
+  items: T[],
+  limit: number,
+  render: (item: T) => string | string[],
+  rest: (more: string) => string,
+): string[] {
+  const shown = items.slice(0, limit).flatMap((item) => render(item));
+  return items.length > limit ? [...shown, rest(`and ${items.length - limit} more, listed in report.json`)] : shown;
+}
