@@ -36,4 +36,16 @@ export default defineConfig(
     languageOptions: { parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname } },
   },
   layers.map(importRule),
+  {
+    files: tests,
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "ExpressionStatement > CallExpression[callee.object.name='fc'][callee.property.name='assert']",
+          message: "Await fc.assert, or the test passes whatever happens.",
+        },
+      ],
+    },
+  },
 );

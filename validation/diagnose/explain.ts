@@ -1,0 +1,73 @@
+import type { Place } from "../report/types.js";
+import { clears, gbpsOf, type Bar } from "./bar.js";
+import type { Blame } from "./blame.js";
+import type { Diagnosis, PairResult } from "./types.js";
+
+const SUBJECT: Record<Blame["scope"], string> = {
+  nic: "This NIC",
+  node: "Every NIC of this node",
+  rail: "Every NIC on this rail",
+  fleet: "The whole fleet",
+};
+
+const REPLACE_NODE =
+  "Drain the node, report its host as faulty to Google Cloud with the evidence folder, and measure its replacement.";
+
+const LINK_FIX: Record<Blame["scope"], string> = {
+  nic: REPLACE_NODE,
+  node: REPLACE_NODE,
+  rail: "Check this rail's subnet and MTU, then open a Google Cloud support case with the evidence folder. New nodes will not help.",
+  fleet:
+    "Look for a cause that all nodes share (the RDMA network's MTU, the driver, the probe image), then open a Google Cloud support case with the evidence folder.",
+};
+
+const GPUDIRECT_FIX =
+  "Check that the NVIDIA driver is the open kernel module with dma-buf support and that GPU and NIC share a PCIe root. If both hold, report the host as faulty to Google Cloud.";
+
+const LISTED_COMMANDS = 12;
+
+function shortfall(bar: Bar, gbps: number): string {
+  const { floor, bestGbps } = bar;
+  const measured = `${gbps.toFixed(0)} Gb/s`;
+  if (gbps >= floor.value) return `${measured}, far behind the best pair's ${bestGbps.toFixed(0)}`;
+  const basis = {
+    published: "published",
+    inferred: "inferred, not published; override it with llmd-gke:gates.floors.rdmaGbps",
+    override: "set in llmd-gke:gates.floors.rdmaGbps",
+  }[floor.basis];
+  return `${measured}, under the floor of ${floor.value} (${basis})`;
+}
+
+/** What went wrong with a pair that failed, as a phrase to follow its subject, and the fix where the symptom has one. */
+export function symptomOf(bar: Bar, pair: PairResult): { cause: string; fix?: string } {
+  const what =
+    pair.outcome === "measured"
+      ? `reached only ${shortfall(bar, gbpsOf(pair))}`
+      : `could not complete an RDMA transfer${pair.explanation ? ` (${pair.explanation.cause.replace(/\.$/, "")})` : ""}`;
+  if (pair.hostGbps !== undefined && clears(bar, pair.hostGbps)) {
+    const control = `host memory reached ${pair.hostGbps.toFixed(0)} Gb/s, so the link is good and GPUDirect RDMA is at fault`;
+    return { cause: `${what} from GPU memory; ${control}`, fix: pair.explanation?.fix ?? GPUDIRECT_FIX };
+  }
+  return { cause: what, fix: pair.explanation?.fix };
+}
+
+function placeOf({ scope, nics }: Blame): Place {
+  const { node, rail } = nics[0]?.end ?? {};
+  return { nic: { node, rail }, node: { node }, rail: { rail }, fleet: {} }[scope];
+}
+
+export function culpritOf(bar: Bar, blame: Blame): Diagnosis["culprits"][number] {
+  const failures = [...new Set(blame.nics.flatMap(({ failed }) => failed.map(({ pair }) => pair)))];
+  // The best of its failures, since a worse one may be partly its partner's.
+  const { cause, fix } = symptomOf(
+    bar,
+    failures.reduce((best, pair) => (gbpsOf(pair) > gbpsOf(best) ? pair : best)),
+  );
+  const intermittent = blame.nics.some(({ passed }) => passed.length > 0);
+  return {
+    ...placeOf(blame),
+    cause: `${SUBJECT[blame.scope]} ${cause}.${intermittent ? " It passed in another round, so the fault is intermittent." : ""}`,
+    fix: fix ?? LINK_FIX[blame.scope],
+    commands: [...new Set(failures.flatMap(({ commands = [] }) => commands))].slice(0, LISTED_COMMANDS),
+  };
+}
