@@ -1,0 +1,10 @@
+import type { Handler } from "./handler.js";
+
+type Load = () => Promise<{ handler: Handler<never, unknown> }>;
+
+/** Every kind of dynamic resource. Stored state names these for ever, so add rows and never remove one. */
+export const DYNAMIC_KINDS = {
+  Verdict: () => import("./handlers/verdict.js"),
+} satisfies Record<string, Load>;
+
+export type DynamicKind = keyof typeof DYNAMIC_KINDS;

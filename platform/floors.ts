@@ -1,0 +1,45 @@
+/** Gb/s for one NIC, GB/s of NCCL bus bandwidth, GB/s for one NIXL transfer, and Gb/s on the pod network. */
+export type FloorKey = "rdmaGbps" | "ncclGBps" | "nixlGBps" | "tcpGbps";
+
+export type FloorOverrides = Partial<Record<FloorKey, number | undefined>>;
+
+/** The least that a healthy machine shows. */
+export interface Floor {
+  value: number;
+  basis: "published" | "inferred" | "override";
+}
+
+const inferred = (value: number): Floor => ({ value, basis: "inferred" });
+const published = (value: number): Floor => ({ value, basis: "published" });
+
+const DEFAULT_FLOORS: Record<FloorKey, Floor> = {
+  // 80% of a 400G link, on which about 381 Gb/s has been measured.
+  rdmaGbps: inferred(320),
+  ncclGBps: inferred(250),
+  // Half of the 49.5 GB/s published for one 400G link.
+  nixlGBps: inferred(25),
+  // Half of the slowest host NIC that a GPU machine has, so that it catches only a broken pod network.
+  tcpGbps: inferred(5),
+};
+
+/** The pass marks of Google's cluster health scanner, for all_gather on two nodes at 2 to 8 GiB. */
+const FAMILY_FLOORS: [prefix: string, floors: Partial<Record<FloorKey, Floor>>][] = [
+  ["a3-ultragpu-", { ncclGBps: published(250) }],
+  ["a4-highgpu-", { ncclGBps: published(250) }],
+  ["a4x-highgpu-", { ncclGBps: published(160) }],
+];
+
+export function floorFor(machineType: string, key: FloorKey, overrides: FloorOverrides = {}): Floor {
+  const value = overrides[key];
+  if (value !== undefined) return { value, basis: "override" };
+  return FAMILY_FLOORS.find(([prefix]) => machineType.startsWith(prefix))?.[1][key] ?? DEFAULT_FLOORS[key];
+}
+
+const UNITS: Record<FloorKey, string> = { rdmaGbps: "Gb/s", ncclGBps: "GB/s", nixlGBps: "GB/s", tcpGbps: "Gb/s" };
+
+/** For a failure's message: the floor, where it comes from, and how to change it. */
+export function describeFloor(key: FloorKey, { value, basis }: Floor): string {
+  const setting = `llmd-gke:gates.floors.${key}`;
+  const source = basis === "override" ? `set by ${setting}` : `${basis}; override it with ${setting}`;
+  return `the floor of ${value} ${UNITS[key]} (${source})`;
+}
