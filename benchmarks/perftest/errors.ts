@@ -1,0 +1,79 @@
+export interface PerftestError {
+  message: string;
+  /**
+   * `local`: this end's NIC or GPU. `path`: somewhere between the two. `setup`: the image or the command line.
+   * `peer`: only an echo of what went wrong at the other end.
+   */
+  scope: "local" | "path" | "setup" | "peer";
+}
+
+/** `enum ibv_wc_status`. */
+const COMPLETION_STATUS: Record<string, string> = {
+  1: "local length error",
+  2: "local QP operation error",
+  4: "local protection error",
+  5: "work request flushed",
+  9: "remote invalid request",
+  10: "remote access error",
+  11: "remote operation error",
+  12: "transport retries exceeded",
+  13: "receiver-not-ready retries exceeded",
+};
+
+type Rule = [pattern: RegExp, scope: PerftestError["scope"], message?: (detail: string[]) => string];
+
+/** Causes come before the lines that follow from them. Without a message, the line speaks for itself. */
+const RULES: Rule[] = [
+  [
+    /Unsupported memory type|unrecognized option|invalid option|DMA-BUF (cannot|is not supported)|Parser function exited/,
+    "setup",
+  ],
+  [
+    /error while loading shared libraries|Couldn't listen to port|Failed to (load|open|initialize) .*(cuda|CUDA)/,
+    "setup",
+  ],
+  [
+    /Failed status (\d+)/,
+    "path",
+    ([code = ""]) => `completion status ${code} (${COMPLETION_STATUS[code] ?? "see ibv_wc_status"})`,
+  ],
+  [/Completion with error/, "path"],
+  [/Port number (\d+) state is (\w+)/, "local", ([port, state]) => `port ${port} is ${state?.toLowerCase()}`],
+  [
+    /IB device \S+ not found|Did not detect devices|No IB devices found|Unable to find the Infiniband/,
+    "local",
+    () => "IB device not found",
+  ],
+  [/Couldn't allocate MR|[Ff]ailed to create (mr|MR)|Couldn't register/, "local"],
+  [
+    /cuInit\(0\) returned|cuMem\w+.* error|Couldn't init GPU|no (available )?(CUDA )?devices? .*CUDA|No such device ID/,
+    "local",
+  ],
+  [/Failed to modify QP (?:\d+ )?to (\w+)/, "path", ([state]) => `failed to modify QP to ${state}`],
+  [
+    /Incompatibility issue with GID|Unable to Connect the HCA|Did not get Message for|Failed to complete run_iter/,
+    "path",
+  ],
+  [
+    /Couldn't create (CQ|PD|QP)|Unable to create QP|Couldn't allocate PD|Couldn't get context|Couldn't create IB resources/,
+    "local",
+  ],
+  [/Unexpected CM event|RDMA_CM_EVENT_\w*(ERROR|REJECTED|UNREACHABLE)|Unable to perform rdma_(client|server)/, "path"],
+  [/Failed to negotiate parameters/, "setup"],
+  [/Couldn't connect to|Unable to (init|open file descriptor for) .*socket/, "peer"],
+  [
+    /Failed to (exchange data|sync)|Couldn't read remote address|Unable to (read|write) .*socket/,
+    "peer",
+    () => "failed to exchange data with the peer",
+  ],
+  [/Segmentation fault|core dumped|Failed to close connection/, "setup"],
+];
+
+export function findError(lines: string[]): PerftestError | null {
+  for (const [pattern, scope, message] of RULES) {
+    const line = lines.find((candidate) => pattern.test(candidate));
+    if (line !== undefined)
+      return { scope, message: message?.(pattern.exec(line)?.slice(1) ?? []) ?? line.slice(0, 300) };
+  }
+  return null;
+}

@@ -1,0 +1,88 @@
+import { lastLine, whyUnfinished, type Section } from "../script.js";
+import { isBandwidth, PAIR_TESTS, sectionLabel, type PerftestTest } from "./command.js";
+import { parsePerftest, type PerftestRow } from "./parse.js";
+
+/** A job's id, and `readSections` of the output of the command that ran it. */
+export interface PairEnd {
+  id: string;
+  sections: Map<string, Section>;
+}
+
+export interface TestProblem {
+  /** `failed`: the tool reported a fault of a NIC, a GPU or the path. Anything else proves nothing. */
+  status: "failed" | "inconclusive";
+  reason: string;
+  /** The end whose own device is at fault, where the error says so. */
+  end?: "client" | "server";
+  /** What the end that told most printed, for `explainFailure`. */
+  output: string;
+}
+
+export type TestOutcome = { status: "measured"; gbps?: number; latencyMicroseconds?: number } | TestProblem;
+
+export interface PairOutcome {
+  /** `measured` when every test was. Whether the figures are good enough is for the caller to say. */
+  status: TestOutcome["status"];
+  /** By test name. Tests after a problem never ran, and are absent. */
+  tests: Record<string, TestOutcome>;
+  problem?: TestProblem;
+}
+
+/** Reads what both ends of a pair printed. The cause of a failure often shows at only one of them. */
+export function readPair(client: PairEnd, server: PairEnd, tests: PerftestTest[] = PAIR_TESTS): PairOutcome {
+  const outcomes: Record<string, TestOutcome> = {};
+  for (const test of tests) {
+    const sectionOf = ({ id, sections }: PairEnd) => sections.get(sectionLabel(id, test));
+    const outcome = readTest(test, sectionOf(client), sectionOf(server));
+    outcomes[test.name] = outcome;
+    if (outcome.status !== "measured") return { status: outcome.status, tests: outcomes, problem: outcome };
+  }
+  return { status: "measured", tests: outcomes };
+}
+
+function readEnd(end: "client" | "server", section: Section | undefined) {
+  const output = section?.output ?? "";
+  return { end, section, output, parsed: parsePerftest(output) };
+}
+
+function readTest(test: PerftestTest, clientSection?: Section, serverSection?: Section): TestOutcome {
+  const client = readEnd("client", clientSection);
+  const ends = [client, readEnd("server", serverSection)];
+  const reporting = (scope: string) => ends.find(({ parsed }) => parsed.error?.scope === scope);
+  const problem = (status: TestProblem["status"], { end, output, parsed }: typeof client): TestProblem => ({
+    status,
+    reason: `${test.tool} ${end}: ${parsed.error?.message ?? lastLine(output)}`,
+    output,
+  });
+
+  const [local, setup, path] = [reporting("local"), reporting("setup"), reporting("path")];
+  if (local) return { ...problem("failed", local), end: local.end };
+  if (setup) return problem("inconclusive", setup);
+  // A partner that was killed or preempted also makes the other end's requests fail.
+  for (const { end, section, output } of ends) {
+    const reason = whyUnfinished(`the ${test.tool} ${end}`, section);
+    if (reason !== undefined && !(path && section?.exitCode === 124)) return { status: "inconclusive", reason, output };
+  }
+  if (path) return problem("failed", path);
+  const unhappy = ends.find(({ section, parsed }) => section?.exitCode !== 0 || parsed.error !== null);
+  if (unhappy) return problem("inconclusive", unhappy);
+
+  const { rows, complete, unit } = client.parsed;
+  const figures = complete && rows.length === 1 && rows[0] ? figuresOf(test, rows[0], unit) : undefined;
+  return (
+    figures ?? { status: "inconclusive", reason: `the output of ${test.tool} is unreadable`, output: client.output }
+  );
+}
+
+function figuresOf(test: PerftestTest, row: PerftestRow, unit: string | null): TestOutcome | undefined {
+  if (!isBandwidth(test)) {
+    return row.typicalLatency === null ? undefined : { status: "measured", latencyMicroseconds: row.typicalLatency };
+  }
+  if (unit !== "Gb/sec" || row.bandwidth === null || row.messageRate === null) return undefined;
+  // The row states its result twice, which shows up a damaged digit.
+  const fromRate = (row.messageRate * row.bytes * 8) / 1000;
+  const rounding = 0.01 + (1e-6 * row.bytes * 8) / 1000;
+  return Math.abs(fromRate - row.bandwidth) <= 0.01 * fromRate + rounding
+    ? { status: "measured", gbps: row.bandwidth }
+    : undefined;
+}

@@ -1,0 +1,105 @@
+import { firstCapture, linesOf, numberOf, wordsOf } from "../text.js";
+import { findError, type PerftestError } from "./errors.js";
+
+export interface PerftestRow {
+  bytes: number;
+  /** In the output's `unit`. */
+  bandwidth: number | null;
+  /** Millions of messages a second. */
+  messageRate: number | null;
+  /** Microseconds. A run with `-D` prints only the average. */
+  typicalLatency: number | null;
+  averageLatency: number | null;
+}
+
+export interface PerftestOutput {
+  test: string | null;
+  device: string | null;
+  /** That of the last header. */
+  unit: string | null;
+  /** The verbs MTU that the two ends agreed on. */
+  mtu: number | null;
+  rows: PerftestRow[];
+  error: PerftestError | null;
+  /** The rule that closes the table follows the last row. */
+  complete: boolean;
+}
+
+/** Column names, with their spaces and units. */
+const COLUMN = /(?:BW \w+|MsgRate(?: Port\d)?|[\d.]+% percentile|tps average|#?\w+)(?:\s?\[[^\]]*\])?/g;
+
+function rowOf(cell: (name: RegExp) => number | null): PerftestRow {
+  return {
+    bytes: cell(/^(#bytes|MsgSize)/) ?? 0,
+    bandwidth: cell(/^BW.average/),
+    messageRate: cell(/^MsgRate/),
+    typicalLatency: cell(/^t_typical/),
+    averageLatency: cell(/^t_avg/),
+  };
+}
+
+function readTable(lines: string[]): Pick<PerftestOutput, "rows" | "unit" | "complete"> {
+  const rows: PerftestRow[] = [];
+  let columns: string[] = [];
+  let unit: string | null = null;
+  let complete = false;
+  for (const line of lines) {
+    if (/^#bytes\s+#(iterations|sl)/.test(line)) {
+      columns = line.match(COLUMN) ?? [];
+      unit = /\[([^\]]+)\]/.exec(line)?.[1] ?? null;
+      complete = false;
+    } else if (/^-{20,}$/.test(line)) complete = rows.length > 0;
+    else {
+      const cells = wordsOf(line).map(numberOf);
+      if (columns.length < 4 || cells.length !== columns.length || cells.includes(null)) continue;
+      rows.push(rowOf((name) => cells[columns.findIndex((column) => name.test(column))] ?? null));
+      complete = false;
+    }
+  }
+  return { rows, unit, complete };
+}
+
+/** By pattern, since several releases write `--out_json` files that are not valid JSON. */
+function readJson(text: string): PerftestOutput {
+  const fields = [...text.matchAll(/(\w{1,40})"?\s{0,9}:\s{0,9}"?([^",\s{}]{1,80})/g)];
+  const field = (name: RegExp, within = fields) => within.find(([, key = ""]) => name.test(key))?.[2];
+  const starts = fields.flatMap(([, key], index) => (key === "MsgSize" ? [index] : []));
+  const rows = starts.map((start, n) => rowOf((name) => numberOf(field(name, fields.slice(start, starts[n + 1])))));
+  return {
+    test: field(/^test$/) ?? null,
+    device: field(/^Device$/) ?? null,
+    unit: null,
+    mtu: numberOf(field(/^Mtu$/)),
+    rows,
+    error: null,
+    complete: rows.length > 0 && /\}\s*\}$/.test(text.slice(-80)),
+  };
+}
+
+/** Reads the output of any `ib_*_bw` or `ib_*_lat`, as a table or as JSON. */
+export function parsePerftest(text: string): PerftestOutput {
+  const lines = linesOf(text);
+  const hasTable = lines.some((line) => line.startsWith("#bytes"));
+  if (!hasTable && lines.some((line) => /\b(test_info|MsgSize)"?\s*:/.test(line))) return readJson(lines.join("\n"));
+  return {
+    test: firstCapture(lines, /^((?:RDMA_|Send|Atomic)[\w ]* Test)\b/)?.replace(/\s+/g, " ") ?? null,
+    device: firstCapture(lines, /^(?:Dual-port.*\s)?Device\s+: (\S+)/),
+    mtu: numberOf(firstCapture(lines, /^Mtu\s+: (\d+) ?\[?B/) ?? undefined),
+    error: findError(lines),
+    ...readTable(lines),
+  };
+}
+
+export function summarizePerftest({ test, device, unit, rows, error }: PerftestOutput) {
+  const last = rows.at(-1);
+  return {
+    test,
+    device,
+    unit,
+    rows: rows.length,
+    lastBytes: last?.bytes ?? null,
+    lastBwAverage: last?.bandwidth ?? null,
+    lastLatTypical: last?.typicalLatency ?? null,
+    error: error?.message ?? null,
+  };
+}

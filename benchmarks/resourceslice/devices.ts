@@ -1,0 +1,114 @@
+import { z } from "zod";
+
+export const GPU_DRIVER = "gpu.nvidia.com";
+export const NIC_DRIVER = "dra.net";
+
+const attributes = z
+  .record(z.string(), z.record(z.string(), z.unknown()).nullish())
+  .nullish()
+  // Each attribute is an object with one key, which names its type.
+  .transform(
+    (typed) => new Map(Object.entries(typed ?? {}).map(([name, value]) => [name, Object.values(value ?? {})[0]])),
+  );
+
+// v1beta1 wraps a device's attributes in `basic`.
+const device = z.object({ name: z.string(), attributes, basic: z.object({ attributes }).nullish() });
+
+const slice = z.object({
+  apiVersion: z.string().optional(),
+  spec: z.object({
+    driver: z.string().optional(),
+    nodeName: z.string().optional(),
+    pool: z
+      .object({
+        name: z.string().optional(),
+        generation: z.number().optional(),
+        resourceSliceCount: z.number().optional(),
+      })
+      .optional(),
+    devices: z.array(device.nullable()).nullish(),
+  }),
+});
+
+export interface SliceDevice {
+  name: string;
+  driver: string | null;
+  /** `rdma` only where `dra.net/rdma` is true: the same slice lists the host's other NICs. */
+  kind: "gpu" | "rdma" | "other";
+  pcieRoot: string | null;
+  pciAddress: string | null;
+  productName: string | null;
+  uuid: string | null;
+  driverVersion: string | null;
+  ifName: string | null;
+  /** `gpu`, `mig`, `device`, `ipvlan` and so on. */
+  type: string | null;
+  state: string | null;
+  mtu: number | null;
+}
+
+export interface Slice {
+  apiVersion: string | null;
+  driver: string | null;
+  node: string | null;
+  pool: { name?: string; generation?: number; resourceSliceCount?: number };
+  devices: SliceDevice[];
+}
+
+function readDevice({ name, attributes, basic }: z.output<typeof device>, driver: string | null): SliceDevice {
+  const values = basic?.attributes ?? attributes;
+  // A name without a domain belongs to the slice's driver.
+  const get = (key: string) => values.get(key) ?? values.get(`${driver}/${key}`) ?? values.get(`${NIC_DRIVER}/${key}`);
+  const text = (...keys: string[]) => keys.map(get).find((value) => typeof value === "string") ?? null;
+  const mtu = get("mtu");
+  const isGpu = text("type") === "gpu" || (text("type") === null && /^gpu\./.test(driver ?? ""));
+  return {
+    name,
+    driver,
+    kind: isGpu ? "gpu" : get("rdma") === true ? "rdma" : "other",
+    pcieRoot: text("resource.kubernetes.io/pcieRoot"),
+    pciAddress: text("resource.kubernetes.io/pciBusID", "pcieBusID", "pciAddress"),
+    productName: text("productName"),
+    uuid: text("uuid"),
+    driverVersion: text("driverVersion"),
+    ifName: text("ifName"),
+    type: text("type"),
+    state: text("state"),
+    mtu: typeof mtu === "number" ? mtu : null,
+  };
+}
+
+/** Reads a ResourceSlice of any API version. Undefined when the object is not shaped like one. */
+export function readSlice(object: unknown): Slice | undefined {
+  const { data } = slice.safeParse(object);
+  if (data === undefined) return undefined;
+  const driver = data.spec.driver ?? null;
+  return {
+    apiVersion: data.apiVersion ?? null,
+    driver,
+    node: data.spec.nodeName ?? null,
+    pool: data.spec.pool ?? {},
+    devices: (data.spec.devices ?? []).flatMap((one) => (one ? readDevice(one, driver) : [])),
+  };
+}
+
+/** Drops slices that a newer generation of their pool has replaced. */
+export function currentSlices(slices: Slice[]): Slice[] {
+  const pools = Map.groupBy(slices, ({ driver, pool, node }) => `${driver} ${pool.name ?? node}`);
+  return [...pools.values()].flatMap((group) => {
+    const newest = group.reduce((most, { pool }) => Math.max(most, pool.generation ?? 0), 0);
+    return group.filter(({ pool }) => (pool.generation ?? 0) === newest);
+  });
+}
+
+/** What each node publishes now, given ResourceSlice objects from the API. */
+export function devicesByNode(objects: unknown[]): Map<string, { gpus: SliceDevice[]; rdmaNics: SliceDevice[] }> {
+  const slices = currentSlices(objects.flatMap((object) => readSlice(object) ?? []));
+  const nodes = new Map<string, { gpus: SliceDevice[]; rdmaNics: SliceDevice[] }>();
+  for (const [node, own] of Map.groupBy(slices, (one) => one.node)) {
+    const devices = own.flatMap((one) => one.devices);
+    const ofKind = (wanted: SliceDevice["kind"]) => devices.filter(({ kind }) => kind === wanted);
+    if (node !== null) nodes.set(node, { gpus: ofKind("gpu"), rdmaNics: ofKind("rdma") });
+  }
+  return nodes;
+}

@@ -1,0 +1,70 @@
+import { stripVTControlCharacters } from "node:util";
+import { InputError } from "../platform/input-error.js";
+
+/** No parser reads more than this. A 16-rank NCCL run with its log is under 1 MiB. */
+export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
+
+/** No tool prints a longer line, and the cut bounds the time that any pattern can take. */
+const MAX_LINE_LENGTH = 4096;
+
+/** Open MPI tags every write, so its tag also turns up in the middle of a row. */
+const MPI_TAG = /\[[\w@.-]{1,80},\d{1,6}\](?:\[[^\]\n]{1,80}\])?<std(?:out|err|diag)>:/g;
+
+/** `[pod/name/container] ` or `[name] `, but not UCX's `[seconds.micros] `; and kubectl's time stamp. */
+const LINE_PREFIXES =
+  /^(?:\[(?!\d+\.\d+\])[\w./-]{1,600}\](?: |$)|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)(?: |$)){1,4}/gm;
+
+export function isTooLarge(text: string): boolean {
+  return Buffer.byteLength(text) > MAX_OUTPUT_BYTES;
+}
+
+export const TOO_LARGE = `is larger than ${MAX_OUTPUT_BYTES / 1024 / 1024} MiB, the most that is read`;
+
+/** Removes what terminals, mpirun and kubectl add to a tool's output. */
+export function cleanText(text: string): string {
+  if (isTooLarge(text)) throw InputError.at("output", `${TOO_LARGE}. Keep only the run that matters.`);
+  return stripVTControlCharacters(text)
+    .replace(/^\uFEFF/, "")
+    .replaceAll("\u00A0", " ")
+    .replace(/\r+\n?/g, "\n")
+    .replace(MPI_TAG, "")
+    .replace(LINE_PREFIXES, "");
+}
+
+/** The cleaned lines that hold anything, trimmed. */
+export function linesOf(text: string): string[] {
+  const lines: string[] = [];
+  for (const [line] of cleanText(text).matchAll(/\S[^\n]*/g)) lines.push(line.slice(0, MAX_LINE_LENGTH).trimEnd());
+  return lines;
+}
+
+export function wordsOf(line: string): string[] {
+  return line.match(/\S+/g) ?? [];
+}
+
+/** Strict, where `Number` and `parseFloat` would make something of a garbled word. */
+export function numberOf(word: string | undefined): number | null {
+  if (word === undefined || !/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(word)) return null;
+  return Number.isFinite(Number(word)) ? Number(word) : null;
+}
+
+/** The first group of every line that matches. */
+export function captures(lines: string[], pattern: RegExp): string[] {
+  return lines.flatMap((line) => pattern.exec(line)?.[1] ?? []);
+}
+
+export function firstCapture(lines: string[], pattern: RegExp): string | null {
+  return captures(lines, pattern)[0] ?? null;
+}
+
+export function distinct<T>(values: T[]): T[] {
+  return [...new Set(values)];
+}
+
+export function maxOf(values: number[]): number | null {
+  return values.length === 0 ? null : values.reduce((a, b) => Math.max(a, b));
+}
+
+export function sumOf(values: number[]): number {
+  return values.reduce((a, b) => a + b, 0);
+}
