@@ -1,0 +1,74 @@
+import { deflateSync } from "node:zlib";
+import { readAsset } from "./asset.js";
+
+export interface KvTransfer {
+  /** The server pod's address. */
+  host: string;
+  port: number;
+  memory: "gpu" | "host";
+  /** The index among this end's visible GPUs. */
+  gpu: number;
+  /** llm-d's decode side reads from prefill. */
+  operation: "READ" | "WRITE";
+  layers: number;
+  /** In each layer. */
+  blocks: number;
+  /** One result row each. Each end holds layers × blocks × the largest. */
+  blockBytes: number[];
+  /** Of load, for each size. */
+  seconds: number;
+  /** Each end gives up by itself after this. */
+  timeoutSeconds: number;
+  /** Added to this end's environment. */
+  env: Record<string, string>;
+}
+
+export type KvOptions = Pick<KvTransfer, "host"> & Partial<KvTransfer>;
+
+export const KV_DEFAULTS: Omit<KvTransfer, "host"> = {
+  port: 18600,
+  memory: "gpu",
+  gpu: 0,
+  operation: "READ",
+  layers: 32,
+  blocks: 16,
+  blockBytes: [64 << 10, 1 << 20, 4 << 20],
+  seconds: 2,
+  timeoutSeconds: 180,
+  env: {},
+};
+
+/** Keeps UCX off RDMA, and off NVLink between two pods of one node. */
+export const FORCE_TCP = { UCX_TLS: "tcp,cuda_copy,self", UCX_NET_DEVICES: "eth0" };
+
+// The script travels in the command, since the image is not ours and may be read-only. It is compressed because the
+// API server takes a command in the URL.
+const LOADER = "import base64,sys,zlib;exec(zlib.decompress(base64.urlsafe_b64decode(sys.argv.pop(1)+'==')))";
+
+function command(role: "server" | "client", transfer: KvTransfer, own: Record<string, string | number>): string[] {
+  const { host, port, memory, gpu, timeoutSeconds, env } = transfer;
+  const flags = { role, host, port, memory, gpu, "timeout-seconds": timeoutSeconds, ...own };
+  return [
+    "env",
+    ...Object.entries({ ...env, UCX_PROTO_INFO: "y" }).map(([name, value]) => `${name}=${value}`),
+    ...["python3", "-c", LOADER, deflateSync(readAsset("python/kv_transfer.py")).toString("base64url")],
+    ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
+  ];
+}
+
+/** Serves one client and exits. Start both ends together: the client waits for the server. */
+export function kvServerCommand(options: KvOptions): string[] {
+  return command("server", { ...KV_DEFAULTS, ...options }, {});
+}
+
+/** Its output holds the results, and UCX's protocol tables for the transfer. */
+export function kvClientCommand(options: KvOptions): string[] {
+  const transfer = { ...KV_DEFAULTS, ...options };
+  const { operation, layers, blocks, blockBytes, seconds } = transfer;
+  return command("client", transfer, { operation, layers, blocks, "block-bytes": blockBytes.join(","), seconds });
+}
+
+export function kvLoadSeconds(options: Partial<KvTransfer> = {}): number {
+  const { blockBytes, seconds } = { ...KV_DEFAULTS, ...options };
+  return blockBytes.length * seconds;
+}

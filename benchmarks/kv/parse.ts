@@ -1,0 +1,59 @@
+import { z } from "zod";
+
+const plan = z.object({
+  event: z.literal("plan"),
+  operation: z.enum(["READ", "WRITE"]),
+  memory: z.enum(["gpu", "host"]),
+  layers: z.number(),
+  blocks: z.number(),
+  blockBytes: z.array(z.number()),
+});
+const row = z.object({
+  event: z.literal("row"),
+  blockBytes: z.number(),
+  transfers: z.number(),
+  gigabytesPerSecond: z.number(),
+  millisecondsPerTransfer: z.number(),
+  wrongBlocks: z.number(),
+});
+const error = z.object({
+  event: z.literal("error"),
+  /** Only `transfer` is evidence against the fabric; the others mean that nothing was measured. */
+  reason: z.enum(["transfer", "missing-module", "setup", "no-peer", "peer-lost", "timeout"]),
+  message: z.string(),
+});
+const event = z.discriminatedUnion("event", [plan, row, error, z.object({ event: z.enum(["listening", "done"]) })]);
+
+export type KvRow = z.infer<typeof row>;
+
+export interface KvResult {
+  /** Only the client prints it. */
+  plan?: z.infer<typeof plan>;
+  rows: KvRow[];
+  wrongBlocks: number;
+  /** The client ran every size to the end, and every block arrived intact. */
+  verified: boolean;
+  error?: z.infer<typeof error>;
+}
+
+function eventsIn(output: string): z.infer<typeof event>[] {
+  return [...output.matchAll(/KV-TRANSFER (\{.*\})/g)].flatMap(([, json = ""]) => {
+    try {
+      return [event.parse(JSON.parse(json))];
+    } catch {
+      return []; // A cut-off line. What it would have proved stays unproved.
+    }
+  });
+}
+
+/** Reads either end's output. Undefined when it is not the KV transfer's. */
+export function parseKvTransfer(output: string): KvResult | undefined {
+  const events = eventsIn(output);
+  if (events.length === 0) return undefined;
+  const plan = events.find((each) => each.event === "plan");
+  const error = events.find((each) => each.event === "error");
+  const rows = events.filter((each) => each.event === "row");
+  const wrongBlocks = rows.reduce((sum, each) => sum + each.wrongBlocks, 0);
+  const complete = rows.length === plan?.blockBytes.length && events.some((each) => each.event === "done");
+  return { plan, rows, wrongBlocks, verified: complete && wrongBlocks === 0 && !error, error };
+}
