@@ -1,0 +1,84 @@
+import { readFileSync, statSync } from "node:fs";
+import { parseDocument } from "yaml";
+import { InputError, messageOf } from "../platform/input-error.js";
+import { parseStackConfig } from "./parse.js";
+import type { StackConfig } from "./schema/stack.js";
+import { isMapping } from "./shape.js";
+
+const MAX_BYTES = 256 * 1024;
+const MAX_ALIASES = 200;
+const MAX_VALUES = 50_000;
+const TOO_LARGE = `It is larger than ${MAX_BYTES / 1024} KiB, which no stack file is. Check the path.`;
+
+function readBytes(path: string): Buffer {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile())
+      throw InputError.at(path, "It is not a file. Give a stack file, such as stacks/Pulumi.pd-h200.yaml.");
+    if (stats.size > MAX_BYTES) throw InputError.at(path, TOO_LARGE);
+    return readFileSync(path);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
+    throw InputError.at(
+      path,
+      missing ? "There is no such file. Check the path." : `It cannot be read: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Windows PowerShell saves UTF-16 with a byte-order mark, which Pulumi reads too. */
+function decode(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString("hex");
+  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+}
+
+/** Aliases share their values, so a small file can stand for a vast or endless one. */
+function isBounded(root: unknown): boolean {
+  const values = [root];
+  for (const value of values) {
+    if (values.length > MAX_VALUES) return false;
+    if (typeof value === "object" && value !== null) for (const child of Object.values(value)) values.push(child);
+  }
+  return true;
+}
+
+function parseYaml(text: string, name: string): unknown {
+  const document = parseDocument(text, { merge: true, logLevel: "silent" });
+  if (document.errors.length > 0) {
+    const firstLine = (message: string): string => message.replace(/:?\n[^]*/, "");
+    throw new InputError(
+      document.errors
+        .slice(0, 10)
+        .map(({ message }) => ({ path: name, message: `It is not valid YAML. ${firstLine(message)}.` })),
+    );
+  }
+  try {
+    const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+    if (isBounded(value)) return value;
+  } catch (error) {
+    if (!messageOf(error).includes("Excessive"))
+      throw InputError.at(name, `It is not valid YAML. ${messageOf(error)}.`);
+  }
+  throw InputError.at(name, "Its YAML aliases expand too far. Write the values out.");
+}
+
+/** The `config` of a stack file's text, with every package's keys and nothing checked. `name` is for messages. */
+export function readStackText(text: string, name = "stack file"): Record<string, unknown> {
+  if (Buffer.byteLength(text) > MAX_BYTES) throw InputError.at(name, TOO_LARGE);
+  const document = parseYaml(text, name);
+  if (isMapping(document) && isMapping(document.config)) return document.config;
+  throw InputError.at(
+    name,
+    "It has no `config:` mapping at the top, so it is not a stack file. `llmd-gke init` writes one.",
+  );
+}
+
+export function readStackFile(path: string): Record<string, unknown> {
+  return readStackText(decode(readBytes(path)), path);
+}
+
+/** Reads and checks a stack file. Throws an `InputError` with every mistake. */
+export function loadStackFile(path: string): StackConfig {
+  return parseStackConfig(readStackFile(path));
+}

@@ -1,0 +1,16 @@
+export { loadStackFile, readStackFile, readStackText } from "./file.js";
+export { defineStackConfig, parseStackConfig, toRawConfig } from "./parse.js";
+export { listPools, type Pool } from "./pools.js";
+export { versionFloors } from "./rules/versions.js";
+export { gatesSchema, waiverSchema } from "./schema/gates.js";
+export { imagesSchema } from "./schema/software.js";
+export {
+  GUIDES,
+  keyPath,
+  stackKey,
+  stackSchema,
+  type Guide,
+  type PoolConfig,
+  type StackConfig,
+  type StackConfigInput,
+} from "./schema/stack.js";

@@ -1,0 +1,91 @@
+import { distance } from "fastest-levenshtein";
+import { InputError, type InputProblem } from "../platform/input-error.js";
+import { GKE_FLOORS } from "../platform/versions.js";
+import { explain, type Mistake } from "./explain.js";
+import { clusterRules } from "./rules/cluster.js";
+import type { Draft, Rule } from "./rules/draft.js";
+import { networkRules } from "./rules/network.js";
+import { pathRules } from "./rules/path.js";
+import { poolRules } from "./rules/pools.js";
+import { versionRules } from "./rules/versions.js";
+import {
+  keyPath,
+  stackKey,
+  stackSchema,
+  type Settings,
+  type StackConfig,
+  type StackConfigInput,
+} from "./schema/stack.js";
+import { isMapping, STACK_SHAPE, valueAt } from "./shape.js";
+import { tidy } from "./tidy.js";
+
+const RULES: Rule[] = [pathRules, clusterRules, poolRules, versionRules, networkRules];
+const PREFIX = "llmd-gke";
+
+/** Our keys, less their prefixes. Other packages' keys are theirs to check. */
+function ownKeys(raw: Record<string, unknown>): { values: Record<string, unknown>; problems: InputProblem[] } {
+  const values = new Map<string, unknown>();
+  const problems: InputProblem[] = [];
+  for (const [path, value] of Object.entries(raw)) {
+    // Pulumi gives a key with no prefix to the project.
+    const key = path.includes(":") ? path : `${PREFIX}:${path}`;
+    const [prefix, name] = [key.slice(0, key.indexOf(":")), key.slice(key.indexOf(":") + 1)];
+    if (key !== stackKey(name)) {
+      if (distance(prefix.toLowerCase(), PREFIX) > 2) continue;
+      problems.push({ path, message: `Unknown key. Did you mean ${stackKey(name)}?` });
+    } else if (values.has(name)) {
+      problems.push({ path, message: `${key} is set twice, with and without its prefix. Remove one.` });
+    } else {
+      values.set(name, value);
+    }
+  }
+  return { values: Object.fromEntries(values), problems };
+}
+
+function without(input: unknown, mistakes: Mistake[]): Draft {
+  const draft = structuredClone(input);
+  for (const { at } of mistakes) {
+    const parent = valueAt(draft, at.slice(0, -1));
+    if (typeof parent === "object" && parent !== null) Reflect.deleteProperty(parent, at.at(-1) ?? "");
+  }
+  return draft as Draft;
+}
+
+function withDerivedDefaults(settings: Settings): StackConfig {
+  const { cluster, path, region } = settings;
+  // It follows from the path alone, so that adding a pool never changes the cluster.
+  const version = cluster.version ?? (path === "dra" && !cluster.existing ? GKE_FLOORS.gpuDra.from[0] : undefined);
+  return { ...settings, cluster: { ...cluster, location: cluster.location ?? region, ...(version && { version }) } };
+}
+
+function validate(values: unknown, earlier: InputProblem[]): StackConfig {
+  const input = tidy(values, STACK_SHAPE);
+  if (isMapping(input) && valueAt(input, ["cluster", "existing"]) === true) input.pools ??= {};
+  const result = stackSchema.safeParse(input);
+  const invalid = result.error?.issues.flatMap((issue) => explain(issue, input)) ?? [];
+  const draft = without(input, invalid);
+  const reported = new Set(invalid.map(({ at }) => keyPath(at)));
+  const conflicts = RULES.flatMap((rule) => [...rule(draft)]).filter(({ at }) => !reported.has(keyPath(at)));
+  const problems = [
+    ...earlier,
+    ...[...invalid, ...conflicts].map(({ at, message }) => ({ path: keyPath(at), message })),
+  ];
+  if (!result.success || problems.length > 0) throw new InputError(problems);
+  return withDerivedDefaults(result.data);
+}
+
+/** Checks the `config` of a stack file, keyed as there (`gcp:project`, `llmd-gke:pools`). Throws every mistake at once. */
+export function parseStackConfig(raw: Record<string, unknown>): StackConfig {
+  const { values, problems } = ownKeys(raw);
+  return validate(values, problems);
+}
+
+/** The same, for settings written in code, with no prefixes. */
+export function defineStackConfig(settings: StackConfigInput): StackConfig {
+  return validate(settings, []);
+}
+
+/** The reverse of `parseStackConfig`. */
+export function toRawConfig(config: StackConfig): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(config).map(([name, value]) => [stackKey(name), value]));
+}

@@ -1,0 +1,50 @@
+import type { Machine } from "../../platform/machines.js";
+import type { Mistake } from "../explain.js";
+import { mistake, poolsOf, type Draft } from "./draft.js";
+
+export function lacksRdma({ title, gpuDirect }: Machine): string {
+  return `${title} has no RDMA${gpuDirect ? ` (its GPUDirect-${gpuDirect} is not RDMA, and is not set up)` : ""}`;
+}
+
+export function* pathRules(draft: Draft): Iterable<Mistake> {
+  const { path } = draft;
+  if (path === undefined) return;
+  const pools = poolsOf(draft);
+  const noneHasRdma = pools.every(({ machine }) => machine !== undefined && !machine.rdma);
+  for (const { name, machine, machineType } of pools) {
+    if (machine === undefined || machine.paths[path]) continue;
+    const at = `pools.${name}.machineType`;
+    if (machine.rdma) {
+      const paths = Object.keys(machine.paths).join(" or ");
+      yield mistake(at, `${machine.title} (${machineType}) cannot take path ${path}. Set llmd-gke:path to ${paths}.`);
+    } else if (noneHasRdma) {
+      yield mistake(
+        at,
+        `${lacksRdma(machine)}, so ${machineType} cannot take path ${path}. Set llmd-gke:path to none, or use A3 Ultra, A4 or A4X.`,
+      );
+    }
+  }
+  if (path === "multinet") yield* oneFabric(draft);
+  if (path === "dra" && draft.network?.hostProject) {
+    yield mistake(
+      "network.hostProject",
+      "Path A's auto network profile does not work in a Shared VPC. Set llmd-gke:path to multinet, or use a VPC of this project.",
+    );
+  }
+  if (draft.guide === "wide-ep" && path === "none") {
+    yield mistake(
+      "guide",
+      "wide-ep needs RDMA, and path is none. Set llmd-gke:path to dra or multinet, or choose another guide.",
+    );
+  }
+}
+
+function* oneFabric(draft: Draft): Iterable<Mistake> {
+  const [first, ...others] = poolsOf(draft).filter(({ machine, zone }) => machine?.rdma && zone);
+  for (const { name, zone } of others.filter(({ zone }) => zone !== first?.zone)) {
+    yield mistake(
+      `pools.${name}.zone`,
+      `An RDMA network lies in one zone, and ${zone} cannot reach pool ${first?.name} in ${first?.zone}. Use that zone, or another stack.`,
+    );
+  }
+}

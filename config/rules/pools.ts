@@ -1,0 +1,107 @@
+import { LABELS, SYSTEM_POOL } from "../../platform/labels.js";
+import { startsEmpty, wiringOf, type Machine } from "../../platform/machines.js";
+import { chipsIn, describeTopologies, isMultiHostTopology } from "../../platform/tpu-topology.js";
+import { compareVersions, DRA_MIN_GPU_DRIVER } from "../../platform/versions.js";
+import type { Mistake } from "../explain.js";
+import { inRegion, mistake, poolsOf, type Draft, type DraftPool } from "./draft.js";
+
+/** Each gives the pool's key that is wrong, and why. */
+type Objections = Iterable<[key: string, message: string]>;
+
+export function* poolRules(draft: Draft): Iterable<Mistake> {
+  for (const pool of poolsOf(draft)) {
+    if (pool.name === SYSTEM_POOL && !draft.cluster?.existing) {
+      yield mistake(`pools.${pool.name}`, `"${SYSTEM_POOL}" is the name of the CPU pool. Choose another.`);
+    }
+    const objections = [...place(pool, draft), ...capacity(pool), ...labels(pool)];
+    const { machine } = pool;
+    if (machine) objections.push(...hardware(pool, machine), ...tpu(pool, machine), ...driver(pool, machine, draft));
+    for (const [key, message] of objections) yield mistake(`pools.${pool.name}.${key}`, message);
+  }
+}
+
+function* place({ zone }: DraftPool, { region }: Draft): Objections {
+  if (zone && region && !inRegion(zone, region)) {
+    yield ["zone", `${zone} is not in ${region}. Use a zone of that region, or change gcp:region.`];
+  }
+}
+
+function* capacity({ capacity, reservation, maxRunSeconds, placement, placementPolicy }: DraftPool): Objections {
+  if (capacity === undefined) return;
+  if (capacity === "reservation" && reservation === undefined) {
+    yield [
+      "reservation",
+      "Missing. capacity: reservation needs the reservation's name; `gcloud compute reservations list` shows it.",
+    ];
+  }
+  if (capacity !== "reservation" && reservation !== undefined) {
+    yield ["reservation", `${capacity} nodes do not use "${reservation}". Remove it, or set capacity: reservation.`];
+  }
+  if (maxRunSeconds !== undefined && !startsEmpty(capacity)) {
+    yield ["maxRunSeconds", `It applies to flex-start and queued, not to ${capacity}. Remove it.`];
+  }
+  if (capacity === "queued" && (placement ?? placementPolicy)) {
+    yield [
+      placement ? "placement" : "placementPolicy",
+      "Queued provisioning has no compact placement. Remove it, or use flex-start.",
+    ];
+  }
+}
+
+const RESERVED_LABEL = /^(?:[^/]*\.)?(?:kubernetes\.io|k8s\.io|llmd-gke\.dev)\//;
+
+function* labels(pool: DraftPool): Objections {
+  const managed: readonly string[] = Object.values(LABELS);
+  for (const key of Object.keys(pool.labels ?? {})) {
+    if (managed.includes(key) || RESERVED_LABEL.test(key)) {
+      yield ["labels", `${key} is set by GKE, Kubernetes or llmd-gke. Remove it.`];
+    }
+  }
+}
+
+function* hardware({ machineType, capacity, diskType, nodes }: DraftPool, machine: Machine): Objections {
+  if (capacity && !machine.capacities.includes(capacity)) {
+    yield ["capacity", `Google does not offer ${machineType} as ${capacity}. Use ${machine.capacities.join(", ")}.`];
+  }
+  if (diskType && !machine.bootDisks.includes(diskType)) {
+    yield ["diskType", `${machineType} cannot boot from ${diskType}. Use ${machine.bootDisks.join(", ")}.`];
+  }
+  if (machine.rack && nodes !== undefined && nodes > machine.rack.maxNodes) {
+    yield [
+      "nodes",
+      `${nodes} nodes do not fit one ${machine.title} rack. Use at most ${machine.rack.maxNodes}, and a pool for each rack.`,
+    ];
+  }
+}
+
+function* tpu({ machineType, topology, nodes, placement }: DraftPool, machine: Machine): Objections {
+  if (machine.tpu && placement) yield ["placement", "A TPU slice is placed by its topology. Remove it."];
+  if (topology === undefined || topology === machine.tpu?.singleHostTopology) return;
+  if (machine.tpu === undefined) {
+    yield ["topology", `${topology} is a TPU topology, and ${machineType} has GPUs. Remove it.`];
+  } else if (!isMultiHostTopology(machine, topology)) {
+    yield ["topology", `${machineType} has no ${topology} slice. Use ${describeTopologies(machine)}.`];
+  } else if (nodes && nodes * machine.tpu.chips !== chipsIn(topology)) {
+    const hosts = chipsIn(topology) / machine.tpu.chips;
+    yield ["nodes", `A ${topology} slice has exactly ${hosts} nodes, not ${nodes}. Use ${hosts}, or 0 to park it.`];
+  }
+}
+
+function* driver({ driverVersion = "latest" }: DraftPool, machine: Machine, { path }: Draft): Objections {
+  if (machine.tpu && driverVersion !== "latest") {
+    yield ["driverVersion", `${machine.title} takes no NVIDIA driver. Remove it.`];
+  }
+  if (machine.tpu || !/^\d/.test(driverVersion)) return;
+  if (machine.minDriver && compareVersions(driverVersion, machine.minDriver) < 0) {
+    yield ["driverVersion", `${driverVersion} is too old for ${machine.title}. Use ${machine.minDriver} or later.`];
+  } else if (
+    path &&
+    wiringOf(machine, path).gpuAllocation === "dra" &&
+    compareVersions(driverVersion, DRA_MIN_GPU_DRIVER) < 0
+  ) {
+    yield [
+      "driverVersion",
+      `${driverVersion} is too old for NVIDIA's DRA driver. Use ${DRA_MIN_GPU_DRIVER} or later, or path: multinet.`,
+    ];
+  }
+}

@@ -1,0 +1,31 @@
+import type { Machine } from "./machines.js";
+
+const FLAT = ["2x4", "4x4", "4x8", "8x8", "8x16", "16x16"];
+const SMALL_CUBES = ["2x2x2", "2x2x4", "2x4x4"];
+const MAX_CHIPS = 6144;
+
+const sidesOf = (topology: string): number[] => topology.split("x").map(Number);
+
+export function chipsIn(topology: string): number {
+  return sidesOf(topology).reduce((product, side) => product * side, 1);
+}
+
+function isLargeCube(topology: string): boolean {
+  const sides = sidesOf(topology);
+  const ascending = sides.every((side, index) => side % 4 === 0 && side >= (sides[index - 1] ?? 4));
+  return sides.length === 3 && ascending && chipsIn(topology) <= MAX_CHIPS;
+}
+
+export function isMultiHostTopology({ tpu }: Machine, topology: string | undefined): boolean {
+  if (topology === undefined) return false;
+  if (tpu?.multiHost === "2d") return FLAT.includes(topology);
+  return tpu?.multiHost === "3d" && (SMALL_CUBES.includes(topology) || isLargeCube(topology));
+}
+
+/** The topologies of a TPU machine, in words. */
+export function describeTopologies({ tpu }: Machine): string {
+  const single = `${tpu?.singleHostTopology} (one host)`;
+  if (tpu?.multiHost === "2d") return `${single}, ${FLAT.join(", ")}`;
+  if (tpu?.multiHost === undefined) return single;
+  return `${single}, ${SMALL_CUBES.join(", ")}, or AxBxC in multiples of 4 with A ≤ B ≤ C and at most ${MAX_CHIPS} chips`;
+}
