@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import { readAsset } from "../../benchmarks/kv/asset.js";
+import { LABEL_SOURCES, MODEL_SERVER_SELECTOR } from "../../validation/pods/topology-labels.js";
+import type { LabellerSettings } from "./labeller/labeller.mjs";
+
+const NAME = "llmd-gke-topology-labeller";
+const ACCOUNT_FILES = "/var/run/secrets/kubernetes.io/serviceaccount";
+const RBAC = "rbac.authorization.k8s.io";
+
+export const LABELLER_IMAGE = "docker.io/library/node:22.20.0-alpine";
+
+function podSpec(namespace: string, image: string) {
+  const settings: LabellerSettings = {
+    namespace,
+    selector: MODEL_SERVER_SELECTOR,
+    sources: LABEL_SOURCES,
+    tokenFile: `${ACCOUNT_FILES}/token`,
+  };
+  const container = {
+    name: "labeller",
+    image,
+    command: ["node", "--experimental-strip-types", "/labeller/labeller.mts"],
+    env: [
+      { name: "LABELLER_SETTINGS", value: JSON.stringify(settings) },
+      { name: "NODE_EXTRA_CA_CERTS", value: `${ACCOUNT_FILES}/ca.crt` },
+    ],
+    resources: { requests: { cpu: "10m", memory: "96Mi" }, limits: { memory: "256Mi" } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    volumeMounts: [{ name: "script", mountPath: "/labeller", readOnly: true }],
+  };
+  return {
+    serviceAccountName: NAME,
+    securityContext: { runAsNonRoot: true, runAsUser: 65532, seccompProfile: { type: "RuntimeDefault" } },
+    containers: [container],
+    volumes: [{ name: "script", configMap: { name: NAME } }],
+  };
+}
+
+/** The labeller may read nodes, and patch pods in its own namespace only. */
+export function labellerManifests(namespace: string, image = LABELLER_IMAGE) {
+  const script = readAsset("infra/pods/labeller/labeller.mts");
+  const metadata = { name: NAME, namespace };
+  const clusterWide = { name: `${NAME}-${namespace}` };
+  const subjects = [{ kind: "ServiceAccount", ...metadata }];
+  const labels = { "app.kubernetes.io/name": NAME };
+  const annotations = { "llmd-gke.dev/script-sha256": createHash("sha256").update(script).digest("hex") };
+  return {
+    ServiceAccount: { metadata },
+    ConfigMap: { metadata, data: { "labeller.mts": script } },
+    Role: { metadata, rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["list", "patch"] }] },
+    RoleBinding: { metadata, subjects, roleRef: { apiGroup: RBAC, kind: "Role", name: NAME } },
+    ClusterRole: { metadata: clusterWide, rules: [{ apiGroups: [""], resources: ["nodes"], verbs: ["get"] }] },
+    ClusterRoleBinding: {
+      metadata: clusterWide,
+      subjects,
+      roleRef: { apiGroup: RBAC, kind: "ClusterRole", ...clusterWide },
+    },
+    Deployment: {
+      // Only gates wait. `llmd-gke pods` says so when the labels are missing.
+      metadata: { ...metadata, annotations: { "pulumi.com/skipAwait": "true" } },
+      spec: {
+        replicas: 1,
+        selector: { matchLabels: labels },
+        template: { metadata: { labels, annotations }, spec: podSpec(namespace, image) },
+      },
+    },
+  };
+}
