@@ -26,15 +26,21 @@ export function escapeMarkup(text: string): string {
   return printable(text).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
 }
 
+/** GitHub turns these into mentions, references, links and emoji even when escaped, but not inside a code span. */
+const LINKED_BY_GITHUB = /@|#\d|:\/\/|www\.|:[\w+-]+:/i;
+
+function markdownWord(word: string): string {
+  if (LINKED_BY_GITHUB.test(word) && /^[\w.+:/@#?=&%~-]+$/.test(word)) return `\`${word}\``;
+  return word
+    .replace(/[&<>]/g, (character) => ENTITIES[character] ?? character)
+    .replace(/[\\*_[\]|~$]/g, "\\$&")
+    .replaceAll("`", "&#96;");
+}
+
 /** For GitHub's Markdown, in paragraphs, list items and table cells. */
 export function escapeMarkdown(text: string): string {
-  return (
-    oneLine(text)
-      .replace(/[\\`*_[\]|~$]/g, "\\$&")
-      .replace(/[&<>]/g, (character) => ENTITIES[character] ?? character)
-      // GitHub finds mentions, references and bare links after unescaping; a word joiner is what breaks them.
-      .replace(/@|#(?=\d)|:(?=\/\/)|www(?=\.)/gi, "$&&#8288;")
-      .replace(/^[#+=-]/, "\\$&")
-      .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2")
-  );
+  return oneLine(text)
+    .replace(/[\w.+:/@#?=&%~-]+|./gu, markdownWord)
+    .replace(/^[#+=-]/, "\\$&")
+    .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
 }

@@ -1,10 +1,24 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { CommandRecord, Report } from "./types.js";
+import { FORMATS } from "./formats.js";
+import { shownCommands } from "./html/selection.js";
+import { REPORT_SCHEMA, type CommandRecord, type Report } from "./types.js";
+
+/** The commands that the HTML page shows, kept so that it can be rendered again. */
+export const COMMANDS_FILE = "report-commands.json";
+
+/** A collector that watches the folder never sees half a file. */
+function replaceFile(path: string, text: string): void {
+  const temporary = `${path}.${randomUUID()}.tmp`;
+  writeFileSync(temporary, text);
+  renameSync(temporary, path);
+}
 
 /** Writes report.json and every other rendering into the evidence folder. */
 export function writeReportFiles(dir: string, report: Report, commands: CommandRecord[] = []): void {
   mkdirSync(dir, { recursive: true });
-  writeFileSync(join(dir, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
-  void commands;
+  const shown = shownCommands(report, commands);
+  for (const { file, render } of Object.values(FORMATS)) replaceFile(join(dir, file), render(report, shown));
+  replaceFile(join(dir, COMMANDS_FILE), JSON.stringify({ schema: REPORT_SCHEMA, commands: shown }));
 }

@@ -1,0 +1,153 @@
+import { compareNames, largestMessageGBps } from "./measurements.js";
+import type { Culprit, Curve, NicEnd, NicMeasurement, Report, Status, Verdict } from "./types.js";
+import { placeName, SEVERITY } from "./wording.js";
+
+/** A null side means that the run has no such thing. */
+export interface Change<T> {
+  name: string;
+  before: T | null;
+  after: T | null;
+  worse: boolean;
+}
+
+export interface MeasurementChange extends Change<number> {
+  unit: string;
+}
+
+type RunSummary = Pick<Report, "target" | "startedAt" | "verdict" | "simulated" | "coverage">;
+
+export interface ReportDiff {
+  schema: 1;
+  simulated: boolean;
+  /** Whether the verdict, a check, a NIC, a culprit or a figure got worse. */
+  regressed: boolean;
+  thresholdPercent: number;
+  before: RunSummary;
+  after: RunSummary;
+  checks: Change<Status>[];
+  nics: Change<Status>[];
+  measurements: MeasurementChange[];
+  /** `unconfirmed` are no longer named, but the later run does not show that they are fixed. */
+  culprits: { added: Culprit[]; remaining: Culprit[]; cleared: Culprit[]; unconfirmed: Culprit[] };
+  suspects: { added: NicEnd[] };
+  nodes: { added: string[]; removed: string[] };
+}
+
+export const DEFAULT_THRESHOLD_PERCENT = 10;
+
+const VERDICT_RANK: Record<Verdict, number> = { "not-ready": 0, unverified: 1, ready: 2 };
+
+function summaryOf({ target, startedAt, verdict, simulated, coverage }: Report): RunSummary {
+  return { target, startedAt, verdict, simulated, coverage };
+}
+
+function statusChanges(before: Map<string, Status>, after: Map<string, Status>): Change<Status>[] {
+  const severity = (status: Status | null) => Math.min(SEVERITY[status ?? "pass"], SEVERITY.pass);
+  return [...new Set([...before.keys(), ...after.keys()])].flatMap((name) => {
+    const [was, is] = [before.get(name) ?? null, after.get(name) ?? null];
+    return was === is ? [] : { name, before: was, after: is, worse: severity(is) < severity(was) };
+  });
+}
+
+function checkStatuses({ preflight, checks }: Report): Map<string, Status> {
+  return new Map([
+    ...preflight.map(({ id, status }) => [`preflight ${id}`, status] as const),
+    ...checks.map(({ id, status }) => [id, status] as const),
+  ]);
+}
+
+function nicStatuses({ measurements }: Report): Map<string, Status> {
+  return new Map(measurements.nics.map((nic) => [placeName(nic), nic.status]));
+}
+
+function figuresOf({ measurements }: Report): Map<string, { value: number | undefined; unit: string }> {
+  const ofNic = (nic: NicMeasurement) =>
+    [
+      [`${placeName(nic)} write`, { value: nic.writeGbps, unit: "Gb/s" }],
+      [`${placeName(nic)} read`, { value: nic.readGbps, unit: "Gb/s" }],
+      [`${placeName(nic)} latency`, { value: nic.latencyMicroseconds, unit: "µs" }],
+    ] as const;
+  const ofCurve = (tool: string) => (curve: Curve) =>
+    [
+      `${tool} ${curve.label} (${curve.nodes.toSorted(compareNames).join(", ")})`,
+      { value: largestMessageGBps(curve), unit: "GB/s" },
+    ] as const;
+  return new Map<string, { value: number | undefined; unit: string }>([
+    ...measurements.nics.flatMap(ofNic),
+    ...measurements.nccl.map(ofCurve("NCCL")),
+    ...measurements.nixl.map(ofCurve("NIXL")),
+  ]);
+}
+
+function measurementChanges(before: Report, after: Report, thresholdPercent: number): MeasurementChange[] {
+  const earlier = figuresOf(before);
+  return [...figuresOf(after)].flatMap(([name, { value, unit }]) => {
+    const was = earlier.get(name)?.value;
+    if (was === undefined || value === undefined || Math.abs(value - was) <= (was * thresholdPercent) / 100) return [];
+    return { name, unit, before: was, after: value, worse: unit === "µs" ? value > was : value < was };
+  });
+}
+
+function nodesOf({ measurements, checks }: Report): Set<string> {
+  const places = [...measurements.nics, ...checks.flatMap(({ findings }) => findings)];
+  return new Set(places.flatMap(({ node }) => node ?? []));
+}
+
+/** A culprit is cleared by a ready run that still holds its node, or by a pass of that very NIC. */
+function culpritChanges(before: Report, after: Report): ReportDiff["culprits"] {
+  const [earlier, later] = [new Set(before.culprits.map(placeName)), new Set(after.culprits.map(placeName))];
+  const [nodes, wasNic, isNic] = [nodesOf(after), nicStatuses(before), nicStatuses(after)];
+  const isCleared = (culprit: Culprit) => {
+    const nic = placeName({ node: culprit.node, rail: culprit.rail });
+    if (wasNic.get(nic) === "fail") return isNic.get(nic) === "pass";
+    const waived = after.checks.some(({ status }) => status === "waived");
+    return after.verdict === "ready" && !waived && (culprit.node === undefined || nodes.has(culprit.node));
+  };
+  const gone = before.culprits.filter((culprit) => !later.has(placeName(culprit)));
+  return {
+    added: after.culprits.filter((culprit) => !earlier.has(placeName(culprit))),
+    remaining: after.culprits.filter((culprit) => earlier.has(placeName(culprit))),
+    cleared: gone.filter(isCleared),
+    unconfirmed: gone.filter((culprit) => !isCleared(culprit)),
+  };
+}
+
+function newSuspects(before: Report, after: Report): NicEnd[] {
+  const earlier = new Set(before.suspects.flat().map(placeName));
+  const later = new Map(after.suspects.flat().map((end) => [placeName(end), end]));
+  return [...later].flatMap(([name, end]) => (earlier.has(name) ? [] : end));
+}
+
+function missingFrom(nodes: Set<string>, others: Set<string>): string[] {
+  return [...nodes].filter((node) => !others.has(node)).sort(compareNames);
+}
+
+/** What changed between two runs. A figure counts once it moves by more than the threshold. */
+export function diffReports(before: Report, after: Report, thresholdPercent = DEFAULT_THRESHOLD_PERCENT): ReportDiff {
+  const checks = statusChanges(checkStatuses(before), checkStatuses(after));
+  // A NIC that left, or joined in good health, is told by the lists of nodes.
+  const nics = statusChanges(nicStatuses(before), nicStatuses(after)).filter(
+    (change) => change.worse || (change.before !== null && change.after !== null),
+  );
+  const measurements = measurementChanges(before, after, thresholdPercent);
+  const culprits = culpritChanges(before, after);
+  const suspects = { added: newSuspects(before, after) };
+  const [earlierNodes, laterNodes] = [nodesOf(before), nodesOf(after)];
+  return {
+    schema: 1,
+    simulated: before.simulated || after.simulated,
+    regressed:
+      VERDICT_RANK[after.verdict] < VERDICT_RANK[before.verdict] ||
+      culprits.added.length + suspects.added.length > 0 ||
+      [...checks, ...nics, ...measurements].some(({ worse }) => worse),
+    thresholdPercent,
+    before: summaryOf(before),
+    after: summaryOf(after),
+    checks,
+    nics,
+    measurements,
+    culprits,
+    suspects,
+    nodes: { added: missingFrom(laterNodes, earlierNodes), removed: missingFrom(earlierNodes, laterNodes) },
+  };
+}

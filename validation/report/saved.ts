@@ -1,0 +1,115 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import { InputError, messageOf } from "../../platform/input-error.js";
+import { oneLine } from "./escape.js";
+import { COMMANDS_FILE } from "./files.js";
+import { FORMATS } from "./formats.js";
+import { REPORT_SCHEMA, type CommandRecord, type Report } from "./types.js";
+
+const MAX_BYTES = 256 * 1024 * 1024;
+
+// Loose objects: a later version may add keys, and they pass through.
+const schema = z.literal(REPORT_SCHEMA, `this version reads schema ${REPORT_SCHEMA} only`);
+const status = z.enum(["pass", "warn", "fail", "inconclusive", "not-applicable", "waived"]);
+const place = z.looseObject({ node: z.string(), pod: z.string(), rail: z.number(), gpu: z.number() }).partial();
+const nicEnd = z.looseObject({ node: z.string(), rail: z.number() });
+const floor = z.looseObject({ value: z.number(), basis: z.enum(["published", "inferred", "override"]) });
+const tally = z.looseObject({ measured: z.number(), total: z.number() });
+
+const finding = place.extend({
+  status,
+  message: z.string(),
+  fix: z.string().optional(),
+  commands: z.array(z.string()).optional(),
+  waiver: z.looseObject({ reason: z.string(), expires: z.string() }).optional(),
+});
+const checks = z.array(z.looseObject({ id: z.string(), status, summary: z.string(), findings: z.array(finding) }));
+
+const nic = nicEnd.extend({
+  status,
+  writeGbps: z.number().optional(),
+  readGbps: z.number().optional(),
+  latencyMicroseconds: z.number().optional(),
+  floorGbps: floor.optional(),
+});
+const curves = z.array(
+  z.looseObject({
+    label: z.string(),
+    nodes: z.array(z.string()),
+    points: z.array(z.looseObject({ bytes: z.number(), gigabytesPerSecond: z.number() })),
+    floor: floor.optional(),
+  }),
+);
+
+const savedReport: z.ZodType<Report> = z.looseObject({
+  schema,
+  verdict: z.enum(["ready", "not-ready", "unverified"]),
+  simulated: z.boolean(),
+  target: z.string(),
+  startedAt: z.string(),
+  rounds: z.number(),
+  loadSeconds: z.number(),
+  coverage: z.looseObject({ nodes: tally, nics: tally }),
+  checks,
+  culprits: z.array(place.extend({ cause: z.string(), fix: z.string() })),
+  suspects: z.array(z.array(nicEnd)),
+  preflight: checks,
+  measurements: z.looseObject({ nics: z.array(nic), nccl: curves, nixl: curves }),
+  evidence: z.string(),
+});
+
+const savedCommands = z.object({
+  schema,
+  commands: z.array(
+    z.object({
+      id: z.string(),
+      node: z.string().optional(),
+      pod: z.string(),
+      argv: z.array(z.string()),
+      stdout: z.string(),
+      stderr: z.string(),
+      exitCode: z.number().nullable(),
+    }),
+  ),
+});
+
+function readJson(path: string): unknown {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("not a file of at most 256 MiB");
+    return JSON.parse(readFileSync(path, "utf8").replace(/^\ufeff/, ""));
+  } catch (error) {
+    throw InputError.at(path, `cannot be read as JSON: ${oneLine(messageOf(error))}`);
+  }
+}
+
+function readChecked<T>(path: string, shape: z.ZodType<T>): T {
+  const parsed = shape.safeParse(readJson(path));
+  if (parsed.success) return parsed.data;
+  const [first] = parsed.error.issues;
+  throw InputError.at(path, `is not a report that llmd-gke can read (${first?.path.join(".")}: ${first?.message}).`);
+}
+
+function reportPath(given: string): string {
+  const path = existsSync(given) && statSync(given).isDirectory() ? join(given, FORMATS.json.file) : given;
+  if (existsSync(path)) return path;
+  throw InputError.at(
+    path,
+    "does not exist. Give the evidence folder that a run printed, or a report saved with --json.",
+  );
+}
+
+/** Reads a report from an evidence folder, or from a JSON file. */
+export function readReport(given: string): Report {
+  return readChecked(reportPath(given), savedReport);
+}
+
+/** The commands that were saved with a report. A report saved alone has none. */
+export function readReportCommands(given: string): CommandRecord[] {
+  const report = reportPath(given);
+  const folder = dirname(report);
+  const path = join(folder, COMMANDS_FILE);
+  const belongs = join(report) === join(folder, FORMATS.json.file);
+  return belongs && existsSync(path) ? readChecked(path, savedCommands).commands : [];
+}
