@@ -1,0 +1,35 @@
+import { ANNOTATIONS, rdmaNetwork } from "./labels.js";
+import type { Machine } from "./machines.js";
+
+// What a pod needs on each machine. The probes and the hand-off share it, so that what is measured is what will run.
+
+/** Path B's pod annotations. `eth1` belongs to the gVNIC network, which RDMA does not need. */
+export function multiNetworkAnnotations(networks: string[]): Record<string, string> {
+  const interfaces = [
+    { interfaceName: "eth0", network: "default" },
+    ...networks.map((network, rail) => ({ interfaceName: `eth${rail + 2}`, network })),
+  ];
+  return { [ANNOTATIONS.defaultInterface]: "eth0", [ANNOTATIONS.interfaces]: JSON.stringify(interfaces) };
+}
+
+export function rdmaNetworks({ rdma }: Machine): string[] {
+  return Array.from({ length: rdma?.nics ?? 0 }, (_, rail) => rdmaNetwork(rail));
+}
+
+/** In an A4X Max pod, GID index 3 belongs to the host. */
+const METAL_GID_INDEX = "5";
+
+export function ucxEnvironment({ bareMetal }: Machine): Record<string, string> {
+  return {
+    // UCX otherwise takes a peer on another subnet for unreachable.
+    UCX_IB_ROCE_REACHABILITY_MODE: "all",
+    ...(bareMetal
+      ? { UCX_IB_GID_INDEX: METAL_GID_INDEX, UCX_IB_ROCE_LOCAL_SUBNET: "y", UCX_IB_ROCE_SUBNET_PREFIX_LEN: "64" }
+      : { UCX_IB_PCI_RELAXED_ORDERING: "y" }),
+  };
+}
+
+/** What NCCL's own InfiniBand transport needs, where gIB does not set it. */
+export function ncclEnvironment({ bareMetal }: Machine): Record<string, string> {
+  return bareMetal ? { NCCL_IB_GID_INDEX: METAL_GID_INDEX, NCCL_CROSS_NIC: "0" } : {};
+}
