@@ -1,0 +1,121 @@
+import { offers } from "../compute/catalogue.js";
+import { invalid } from "../http/api-error.js";
+import { regionOf } from "../locations.js";
+import { machineType, type MachineType } from "../machine-types.js";
+import type { CloudState } from "../state.js";
+import type { Cluster, NodePool } from "./types.js";
+import { isAtLeast } from "./versions.js";
+
+interface Subject {
+  state: CloudState;
+  cluster: Cluster;
+  pool: NodePool;
+  machine: MachineType;
+}
+
+/** Yields each reason to refuse. */
+type Rule = (subject: Subject) => Generator<string>;
+
+function* placeAndName({ state, cluster, pool }: Subject): Generator<string> {
+  if (!/^[a-z](?:[-a-z0-9]{0,37}[a-z0-9])?$/.test(pool.name ?? "")) {
+    yield `Node_pool.name "${pool.name}" must be less than 40 lowercase letters, digits and hyphens.`;
+  }
+  for (const zone of pool.locations) {
+    if (regionOf(zone) !== regionOf(cluster.location)) yield `Location "${zone}" is not in the cluster's region.`;
+    if (!offers(state, zone, pool.config.machineType)) {
+      yield `Machine type "${pool.config.machineType}" is not available in zone "${zone}".`;
+    }
+  }
+}
+
+function* hardware({ cluster, pool: { config }, machine }: Subject): Generator<string> {
+  for (const { acceleratorType, acceleratorCount } of config.accelerators ?? []) {
+    if (acceleratorType !== machine.gpu?.type || Number(acceleratorCount) !== machine.gpu.count) {
+      yield `${acceleratorCount} of accelerator "${acceleratorType}" is not compatible with "${config.machineType}".`;
+    }
+  }
+  if (machine.hyperdiskOnly && !config.diskType?.startsWith("hyperdisk")) {
+    yield `${config.diskType} disk type cannot be used by ${config.machineType} machine type.`;
+  }
+  const ssds = (config.ephemeralStorageLocalSsdConfig ?? config.localNvmeSsdBlockConfig)?.localSsdCount;
+  if (ssds && machine.localSsds !== undefined && ssds !== machine.localSsds) {
+    yield `Machine type "${config.machineType}" has exactly ${machine.localSsds} local SSDs, not ${ssds}.`;
+  }
+  if (config.machineType.endsWith("-metal") && cluster.shieldedNodes?.enabled) {
+    yield "Bare-metal machines cannot be Shielded GKE Nodes.";
+  }
+}
+
+function* capacity({ pool, machine }: Subject): Generator<string> {
+  const { spot, flexStart, reservationAffinity: affinity, machineType } = pool.config;
+  const reserved = affinity?.consumeReservationType === "SPECIFIC_RESERVATION";
+  if ([spot, flexStart, reserved].filter(Boolean).length > 1) {
+    yield "Spot, flex-start and a specific reservation exclude each other.";
+  }
+  if (reserved && (affinity.key !== "compute.googleapis.com/reservation-name" || affinity.values?.length !== 1)) {
+    yield "A specific reservation needs the key compute.googleapis.com/reservation-name and exactly one value.";
+  }
+  if (machine.capacity === "reservation-only" && !reserved) yield `"${machineType}" needs a specific reservation.`;
+  if (machine.capacity === "not-on-demand" && !(reserved || spot || flexStart)) {
+    yield `"${machineType}" cannot be had on demand.`;
+  }
+  if (!flexStart && !pool.queuedProvisioning?.enabled) return;
+  if (!pool.autoscaling?.enabled) yield "Flex-start and queued node pools need autoscaling.";
+  if (pool.initialNodeCount) yield "Flex-start and queued node pools must start with 0 nodes.";
+  if (affinity?.consumeReservationType !== "NO_RESERVATION")
+    yield "Flex-start needs reservation affinity NO_RESERVATION.";
+  if (pool.management?.autoRepair) yield "Flex-start node pools do not support auto-repair.";
+}
+
+function* upgrades({ cluster, pool }: Subject): Generator<string> {
+  const channel = cluster.releaseChannel?.channel;
+  if (channel && !pool.management?.autoUpgrade)
+    yield `Auto_upgrade must be true when release_channel ${channel} is set.`;
+  const { strategy, maxSurge, maxUnavailable } = pool.upgradeSettings ?? {};
+  if (strategy === "SURGE" && !maxSurge && !maxUnavailable) yield "Max_surge and max_unavailable cannot both be 0.";
+}
+
+function* placement({ pool, machine }: Subject): Generator<string> {
+  const { type, policyName, tpuTopology } = pool.placementPolicy ?? {};
+  const nodes = pool.initialNodeCount ?? 0;
+  if (type === "COMPACT" && pool.locations.length > 1) yield "Compact placement needs a node pool in one zone.";
+  if (type === "COMPACT" && machine.gpu && pool.queuedProvisioning?.enabled) {
+    yield "Queued provisioning does not support compact placement.";
+  }
+  if (machine.arm && !policyName) yield `"${pool.config.machineType}" needs a workload policy.`;
+  if (machine.arm && nodes > 18) yield "An NVLink domain holds at most 18 nodes.";
+  if (!tpuTopology) return;
+  if (!machine.tpuChips) return yield "A TPU topology needs a TPU machine type.";
+  const hosts = tpuTopology.split("x").reduce((chips, side) => chips * Number(side), 1) / machine.tpuChips;
+  if (nodes > 0 && nodes !== hosts) yield `TPU topology ${tpuTopology} needs ${hosts} nodes, not ${nodes}.`;
+}
+
+function* networking({ cluster, pool, machine }: Subject): Generator<string> {
+  const { acceleratorNetworkProfile: profile, additionalNodeNetworkConfigs: extra = [] } = pool.networkConfig ?? {};
+  if (extra.length > 0 && !cluster.networkConfig.enableMultiNetworking) {
+    yield "Additional node networks need a cluster with multi-networking enabled.";
+  }
+  if (!profile) return;
+  if (profile !== "auto") yield `Unknown accelerator network profile "${profile}".`;
+  if (extra.length > 0) yield "An accelerator network profile and additional node networks exclude each other.";
+  if (!(machine.rdmaSubnets ?? machine.tcpNetworks ?? machine.tpuChips)) {
+    yield `"${pool.config.machineType}" does not support an accelerator network profile.`;
+  }
+  if (pool.locations.length > 1) yield "An accelerator network profile needs a node pool in one zone.";
+  if (cluster.networkConfig.datapathProvider !== "ADVANCED_DATAPATH") {
+    yield "An accelerator network profile needs a cluster with Dataplane V2.";
+  }
+  if (!isAtLeast(cluster.currentMasterVersion, "1.34.1-gke.2037000")) {
+    yield "An accelerator network profile needs GKE 1.34.1-gke.2037000 or later.";
+  }
+}
+
+const RULES: Rule[] = [placeAndName, hardware, capacity, upgrades, placement, networking];
+
+/** Refuses a pool that GKE would refuse. The rules follow Google's documents; most of the wording is ours. */
+export function requireValidPool(state: CloudState, cluster: Cluster, pool: NodePool): void {
+  const machine = machineType(pool.config.machineType);
+  if (!machine) throw invalid(`Invalid machine type "${pool.config.machineType}".`);
+  const reasons = RULES.flatMap((rule) => [...rule({ state, cluster, pool, machine })]);
+  if (reasons.length > 0) throw invalid(reasons.join(" "));
+}

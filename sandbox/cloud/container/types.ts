@@ -1,0 +1,83 @@
+import type { ClusterEndpoint, HostedCluster, HostedPool } from "../../cluster-host.js";
+import type { Origin } from "../compute/store.js";
+import type { Json } from "../json.js";
+
+/** The fields of GKE's messages that the sandbox acts on. All others are kept and echoed. */
+export interface NodePool extends Json {
+  name: string;
+  initialNodeCount?: number;
+  locations: string[];
+  version?: string;
+  config: Json &
+    HostedPool["config"] & {
+      diskType?: string;
+      imageType?: string;
+      resourceLabels?: Record<string, string>;
+      ephemeralStorageLocalSsdConfig?: { localSsdCount?: number };
+      localNvmeSsdBlockConfig?: { localSsdCount?: number };
+      reservationAffinity?: { key?: string };
+    };
+  autoscaling?: { enabled?: boolean; totalMinNodeCount?: number; minNodeCount?: number };
+  management?: { autoRepair?: boolean; autoUpgrade?: boolean };
+  upgradeSettings?: { maxSurge?: number; maxUnavailable?: number; strategy?: string };
+  queuedProvisioning?: { enabled?: boolean };
+  networkConfig?: HostedPool["networkConfig"] & { enablePrivateNodes?: boolean };
+  placementPolicy?: HostedPool["placementPolicy"];
+}
+
+export interface Cluster extends Json {
+  name: string;
+  location: string;
+  locations: string[];
+  network?: string;
+  subnetwork?: string;
+  initialClusterVersion?: string;
+  currentMasterVersion: string;
+  initialNodeCount?: number;
+  nodeConfig?: Json;
+  nodePools?: Json[];
+  releaseChannel?: { channel?: string };
+  shieldedNodes?: { enabled?: boolean };
+  resourceLabels?: Record<string, string>;
+  privateClusterConfig?: { enablePrivateNodes?: boolean };
+  controlPlaneEndpointsConfig?: { ipEndpointsConfig?: { enabled?: boolean } };
+  ipAllocationPolicy?: {
+    useIpAliases?: boolean;
+    clusterSecondaryRangeName?: string;
+    servicesSecondaryRangeName?: string;
+    clusterIpv4CidrBlock?: string;
+    servicesIpv4CidrBlock?: string;
+  };
+  networkConfig: Json &
+    HostedCluster["networkConfig"] & { network: string; subnetwork: string; defaultEnablePrivateNodes?: boolean };
+}
+
+export interface InstanceGroup {
+  path: string;
+  targetSize: number;
+  running: number;
+}
+
+export interface PoolRecord {
+  spec: NodePool;
+  origin: Origin;
+  /** One for each zone. */
+  groups: InstanceGroup[];
+  /** Paths of the Compute resources that it holds on to. */
+  uses: string[];
+  /** Paths of the networks and subnets that GKE made for it. */
+  owns: string[];
+  /** The operation that is deleting it, while that hangs. */
+  deletion?: Json;
+}
+
+export interface ClusterRecord {
+  path: string;
+  spec: Cluster;
+  origin: Origin;
+  pools: PoolRecord[];
+  endpoint?: ClusterEndpoint;
+}
+
+export const runningNodes = ({ groups }: PoolRecord) => groups.reduce((sum, { running }) => sum + running, 0);
+export const wantedNodes = ({ groups }: PoolRecord) => groups.reduce((sum, { targetSize }) => sum + targetSize, 0);

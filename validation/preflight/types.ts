@@ -1,0 +1,38 @@
+import type { Check } from "../report/types.js";
+
+export type PreflightMode = "preview" | "update";
+
+export interface ClusterFacts {
+  endpoint: string;
+  /** In base64, as a kubeconfig takes it. */
+  caCertificate: string;
+  dnsEndpoint?: string;
+  version: string;
+  /** `projects/P/global/networks/NAME`. */
+  network: string;
+  /** `projects/P/regions/R/subnetworks/NAME`. */
+  subnetwork: string;
+  privateNodes: boolean;
+  dataplaneV2: boolean;
+  multiNetworking: boolean;
+  gatewayApi: boolean;
+  /** Absent when the cluster is on no release channel. */
+  releaseChannel?: string;
+}
+
+/** What preflight found, for the program to build on. What is absent does not exist or could not be read. */
+export interface PreflightFacts {
+  /** The stack's cluster as it is now, whether or not the stack owns it. */
+  cluster?: ClusterFacts;
+  /** The active proxy-only subnet in the cluster's VPC and region. */
+  proxySubnet?: { name: string; description: string };
+  /** The nodes that each pool of the cluster is set to have now. */
+  poolSizes: Record<string, number>;
+}
+
+export interface PreflightResult {
+  checks: Check[];
+  /** A check failed. What could not be read is inconclusive, and blocks nothing. */
+  blocked: boolean;
+  facts: PreflightFacts;
+}
