@@ -1,0 +1,88 @@
+import { LABELS } from "../../platform/labels.js";
+import { compareVersions, GIB_MIN_VERSION } from "../../platform/versions.js";
+import type { Target } from "./target.js";
+
+export interface KnownIssue {
+  id: string;
+  text: string;
+}
+
+const hasRdma = ({ pool }: Target) => pool.nicAttachment !== "none";
+const isWideEp = ({ guide }: Target) => guide === "wide-ep";
+const beforeR580 = (version: string) => /^\d/.test(version) && compareVersions(version, "580") < 0;
+
+const ISSUES: (KnownIssue & { applies(target: Target): boolean })[] = [
+  {
+    id: "gib-version",
+    applies: (target) => hasRdma(target) && target.pool.machine.rdma?.hostGib === true,
+    text: `vLLM 0.11 and later needs gIB ${GIB_MIN_VERSION} or later, which llm-d's docs call "1.10". Do not install an older one over the stack's.`,
+  },
+  {
+    id: "nccl-tuner",
+    applies: hasRdma,
+    text: 'gIB\'s NCCL tuner crashes the engine with "No NCCL_TUNER_CONFIG_PATH provided". The component turns the tuner and the net plugin off, as llm-d does.',
+  },
+  {
+    id: "ld-library-path",
+    applies: ({ pool }) => !pool.machine.tpu,
+    text: "A custom image must have /usr/local/nvidia/lib64 on LD_LIBRARY_PATH, or vLLM stops with \"Failed to infer device type\". llm-d's and vLLM's own images have it.",
+  },
+  {
+    id: "whole-node-pods",
+    applies: ({ pool }) => pool.nicAttachment === "multi-network",
+    text: "On Path B a pod takes every GPU and NIC of its node, and the component asks for them all. Set the server's parallelism and the replica counts to match.",
+  },
+  {
+    id: "deepep-privileges",
+    applies: isWideEp,
+    text: "DeepEP starts RDMA from the GPU, which needs a privileged container or a driver loaded with PeerMappingOverride=1. The component makes the server privileged. The gates do not measure this path.",
+  },
+  {
+    id: "deepep-r580",
+    applies: (target) => isWideEp(target) && !beforeR580(target.pool.driverVersion),
+    text: "Driver R580 crashes DeepEP's high-throughput kernels with cudaErrorIllegalAddress. Use the low-latency kernels or, where the machine allows, name an earlier driverVersion for the pool (which replaces it).",
+  },
+  {
+    id: "all-to-all",
+    applies: isWideEp,
+    text: "DeepEP needs every NIC to reach every other. The RDMA gate fails this stack on a fabric that connects only along rails.",
+  },
+  {
+    id: "isolated-rails",
+    applies: ({ pool }) => pool.machine.rdma?.railsIsolated === true,
+    text: "Rails have no route between them and two pods of one node cannot use RDMA. The component keeps prefill and decode on different nodes; a pod with part of a node's NICs reaches only pods that hold the same rails.",
+  },
+  {
+    id: "topology-kueue",
+    applies: (target) => hasRdma(target) && isWideEp(target),
+    text: `Keep a replica's pods inside one ${LABELS.topologyBlock}. llm-d's overlay only prefers that; Kueue's topology-aware scheduling guarantees it.`,
+  },
+  {
+    id: "topology-labels",
+    applies: (target) => {
+      const { capacity, placement, placementPolicy } = target.pool;
+      return hasRdma(target) && capacity === "spot" && !placement && !placementPolicy;
+    },
+    text: "Spot nodes carry topology labels only under compact placement, so Kueue and the router cannot tell near nodes from far. Set placement: compact on the pool (which replaces it).",
+  },
+  {
+    id: "router-labels",
+    applies: ({ config, roles }) => roles.length > 1 && !config.topologyLabels,
+    text: "The router reads topology from pod labels, and without them scores every pod 0 and says nothing. Set llmd-gke:topologyLabels to true to have them copied from the nodes.",
+  },
+  {
+    id: "autoconfig-rdma",
+    applies: ({ pool }) => pool.nicAttachment === "dranet",
+    text: "llm-d's autoconfig may print \"RDMA-capable: no\" here, since NICs from DRA are not among a node's allocatable resources. The report is the evidence.",
+  },
+  {
+    id: "no-rdma",
+    applies: (target) => !hasRdma(target) && !target.pool.machine.tpu && target.roles.length > 1,
+    text: "This pool has no RDMA, so the KV cache moves between nodes over TCP.",
+  },
+];
+
+/** Only the issues that this stack can meet. */
+export function knownIssuesOf(target: Target): KnownIssue[] {
+  return ISSUES.filter((issue) => issue.applies(target)).map(({ id, text }) => ({ id, text }));
+}

@@ -1,0 +1,144 @@
+import { CLAIM_TEMPLATES, HOST_PATHS, LABELS, RESOURCES, TAINTS } from "../../platform/labels.js";
+import type { Family } from "../../platform/machines.js";
+import { multiNetworkAnnotations, ncclEnvironment, rdmaNetworks, ucxEnvironment } from "../../platform/workload.js";
+import type { Role, Target } from "./target.js";
+
+/** One value to set in a pod template. `path` is a kustomize field path, whose `[key=value]` merges into a list. */
+export interface PodEdit {
+  name: string;
+  path: string;
+  value: unknown;
+}
+
+/** The model server, whose name differs by guide. It is also the only container that Path B gives the NICs to. */
+const SERVER = "spec.containers.0";
+
+const TEMPLATES: Partial<Record<Family, string>> = CLAIM_TEMPLATES;
+
+export function claimTemplateOf({ pool }: Target): string | undefined {
+  return pool.nicAttachment === "dranet" ? TEMPLATES[pool.machine.family] : undefined;
+}
+
+export function nodeSelectorOf({ config, pool, pinned }: Target): Record<string, string> {
+  const { tpu, accelerator } = pool.machine;
+  return {
+    [LABELS.cluster]: config.cluster.name,
+    ...(pinned && { [LABELS.nodePool]: pool.name }),
+    ...(tpu
+      ? { [LABELS.tpuAccelerator]: accelerator, [LABELS.tpuTopology]: pool.topology ?? tpu.singleHostTopology }
+      : { [LABELS.accelerator]: accelerator }),
+  };
+}
+
+export function tolerationsOf({ pool }: Target): { key: string; operator: "Exists"; effect: "NoSchedule" }[] {
+  return [
+    pool.machine.tpu ? TAINTS.tpu : TAINTS.gpu,
+    ...(pool.machine.arch === "arm64" ? [TAINTS.arch] : []),
+    ...(pool.capacity === "queued" ? [TAINTS.queued] : []),
+  ].map((key) => ({ key, operator: "Exists", effect: "NoSchedule" }));
+}
+
+export function annotationsOf({ pool }: Target): Record<string, string> {
+  return pool.nicAttachment === "multi-network" ? multiNetworkAnnotations(rdmaNetworks(pool.machine)) : {};
+}
+
+export function environmentOf({ pool, guide }: Target): Record<string, string> {
+  if (pool.nicAttachment === "none") return {};
+  return {
+    ...ucxEnvironment(pool.machine),
+    ...ncclEnvironment(pool.machine),
+    // With TCP left out, a broken RDMA path is an error and not a silent slow-down.
+    UCX_TLS: "rc_mlx5,rc,cuda_copy,cuda_ipc,sm,shm,self",
+    // gIB's tuner crashes the engine when it loads without its settings, so llm-d runs without it and the plugin.
+    NCCL_TUNER_PLUGIN: "none",
+    NCCL_NET_PLUGIN: "",
+    ...(guide === "wide-ep" && { NVSHMEM_DISABLE_GDRCOPY: "1" }),
+  };
+}
+
+function entries(prefix: string, path: string, values: Record<string, string>): PodEdit[] {
+  return Object.entries(values).map(([key, value]) => ({
+    name: `${prefix}-${key.replace(/^.*\//, "")}`,
+    path: `${path}.[${key}]`,
+    value,
+  }));
+}
+
+function hostMount(name: string, hostPath: string, mountPath: string): PodEdit[] {
+  const volume = `llmd-gke-${name}`;
+  return [
+    {
+      name: `volume-${name}`,
+      path: `spec.volumes.[name=${volume}]`,
+      value: { name: volume, hostPath: { path: hostPath } },
+    },
+    {
+      name: `mount-${name}`,
+      path: `${SERVER}.volumeMounts.[mountPath=${mountPath}]`,
+      value: { name: volume, mountPath },
+    },
+  ];
+}
+
+/** What every role's pods get. */
+export function sharedEdits(target: Target): PodEdit[] {
+  const { nicAttachment } = target.pool;
+  const edits: PodEdit[] = [
+    ...entries("select", "spec.nodeSelector", nodeSelectorOf(target)),
+    ...entries("annotate", "metadata.annotations", annotationsOf(target)),
+    ...tolerationsOf(target).map((value) => ({
+      name: `tolerate-${value.key.replace(/^.*\//, "")}`,
+      path: `spec.tolerations.[key=${value.key}]`,
+      value,
+    })),
+    ...Object.entries(environmentOf(target)).map(([name, value]) => ({
+      name,
+      path: `${SERVER}.env.[name=${name}]`,
+      value: { name, value },
+    })),
+  ];
+  if (nicAttachment === "none") return edits;
+  edits.push({ name: "capability", path: `${SERVER}.securityContext.capabilities.add.[=IPC_LOCK]`, value: "IPC_LOCK" });
+  if (target.guide === "wide-ep") {
+    edits.push({ name: "privileged", path: `${SERVER}.securityContext.privileged`, value: true });
+  }
+  if (nicAttachment === "multi-network") {
+    edits.push(
+      ...hostMount("nvidia", HOST_PATHS.nvidia, "/usr/local/nvidia"),
+      ...hostMount("gib", HOST_PATHS.gib, "/usr/local/gib"),
+    );
+  }
+  return edits;
+}
+
+/** A role's GPUs and NICs. The claim lists are set whole, so that they take the place of llm-d's own. */
+export function roleEdits(target: Target, role: Role, gpus: number): PodEdit[] {
+  const { machine, gpuAllocation } = target.pool;
+  if (machine.tpu) return [];
+  const template = claimTemplateOf(target);
+  const claims = Array.from({ length: template ? gpus : 0 }, (_, index) => ({ name: `rdma-${index}` }));
+  const edits: PodEdit[] = [
+    {
+      name: "resource-claims",
+      path: "spec.resourceClaims",
+      value: claims.map((claim) => ({ ...claim, resourceClaimTemplateName: template })),
+    },
+    { name: "claims", path: `${SERVER}.resources.claims`, value: claims },
+    // Where GPUs come from claims the nodes have none of this resource, and a pod that asked for any would never start.
+    ...["limits", "requests"].map((side) => ({
+      name: `gpu-${side}`,
+      path: `${SERVER}.resources.${side}.[${RESOURCES.gpu}]`,
+      value: gpuAllocation === "dra" ? 0 : gpus,
+    })),
+  ];
+  if (machine.rdma?.railsIsolated && target.roles.length > 1) {
+    // RDMA between two pods of one such node does not work.
+    const labelSelector = { matchLabels: { "llm-d.ai/role": role === "prefill" ? "decode" : "prefill" } };
+    edits.push({
+      name: "anti-affinity",
+      path: `spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.[topologyKey=${LABELS.hostname}]`,
+      value: { topologyKey: LABELS.hostname, labelSelector },
+    });
+  }
+  return edits;
+}
