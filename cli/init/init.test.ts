@@ -1,0 +1,56 @@
+import { Ajv } from "ajv";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { GUIDES, parseStackConfig, readStackText } from "../../config/index.js";
+import { MACHINE_TYPES, MACHINES } from "../../platform/machines.js";
+import { stackJsonSchema } from "../reference/json-schema.js";
+import { initSettings } from "./settings.js";
+import { stackFileText } from "./template.js";
+
+const fitsSchema = new Ajv({ strict: false, validateFormats: false }).compile(stackJsonSchema());
+const defaults = { guide: "pd-disaggregation", machine: "a3-ultragpu-8g" };
+const written = (choices) => stackFileText(initSettings({ ...defaults, ...choices }), "schema.json");
+const read = (text) => parseStackConfig(readStackText(text));
+
+describe("init", () => {
+  it.each(GUIDES)("writes a valid file for %s on every machine that can run it", (guide) => {
+    for (const machine of MACHINE_TYPES) {
+      if (guide === "wide-ep" && !MACHINES[machine].rdma) {
+        expect(() => written({ guide, machine })).toThrow(/--guide: wide-ep needs RDMA/);
+        continue;
+      }
+      const text = written({ guide, machine });
+      expect(read(text)).toEqual(initSettings({ guide, machine }).config);
+      expect(Object.values(read(text).pools)).toMatchObject([{ machineType: machine }]);
+      expect(fitsSchema(parse(text)), machine).toBe(true);
+    }
+  });
+
+  it("marks only what it had to make up", () => {
+    expect(written({}).match(/\S+: \S+ # CHANGE/g)).toHaveLength(3);
+    const text = written({ project: "acme-ml", zone: "europe-west1-b", capacity: "spot", gateway: "external" });
+    expect(text).not.toContain("CHANGE");
+    expect(read(text)).toMatchObject({ region: "europe-west1", gateway: "external" });
+  });
+
+  it("has commented-out keys that work when uncommented", () => {
+    const text = written({}).replace(/# (llmd-gke:)/g, "$1");
+    expect(read(text)).toMatchObject({ gateway: "internal", lasting: true });
+  });
+
+  it("takes a family for its largest shape, and a reservation as the capacity model", () => {
+    const { pools } = read(written({ machine: "G2", reservation: "mine" }));
+    expect(pools).toMatchObject({ l4: { machineType: "g2-standard-96", capacity: "reservation" } });
+  });
+
+  it("quotes a name that YAML 1.1 would read as false", () => {
+    expect(parse(written({ name: "no" }), { version: "1.1" }).config["llmd-gke:cluster"].name).toBe("no");
+  });
+
+  it("names every bad flag at once", () => {
+    expect(() => written({ nodes: "many", capacity: "on-demand", name: "a\nb: c" })).toThrow(
+      /(?=[^]*--nodes: )(?=[^]*--capacity: )(?=[^]*--name: )/,
+    );
+    expect(() => written({ machine: "a3-ultragpu-8" })).toThrow("Did you mean a3-ultragpu-8g?");
+  });
+});

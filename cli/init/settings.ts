@@ -1,0 +1,96 @@
+import { nearest } from "../../config/explain.js";
+import { defineStackConfig, type StackConfig, type StackConfigInput } from "../../config/index.js";
+import { InputError } from "../../platform/input-error.js";
+import { findMachine, MACHINE_TYPES, MACHINES, type Machine, type MachineType } from "../../platform/machines.js";
+
+/** What the user gave on the command line, unchecked. */
+export interface InitChoices {
+  guide: string;
+  machine: string;
+  name?: string;
+  project?: string;
+  region?: string;
+  zone?: string;
+  path?: string;
+  nodes?: string;
+  capacity?: string;
+  reservation?: string;
+  gateway?: string;
+}
+
+export interface InitSettings {
+  config: StackConfig;
+  /** The keys whose values stand in for what only the user knows. */
+  placeholders: ("project" | "zone" | "reservation")[];
+}
+
+/** The flag behind each key, by the key's last part. */
+const FLAGS = ["guide", "name", "project", "region", "zone", "path", "nodes", "capacity", "reservation", "gateway"];
+
+/** A machine type, or a family for its largest shape. */
+function machineTypeOf(given: string): MachineType {
+  const name = given.trim().toLowerCase();
+  if (findMachine(name)) return name as MachineType;
+  const size = (type: MachineType) => MACHINES[type].tpu?.chips ?? MACHINES[type].gpus;
+  const [largest] = MACHINE_TYPES.filter((type) => MACHINES[type].family === name).sort((a, b) => size(b) - size(a));
+  if (largest) return largest;
+  const families = [...new Set(MACHINE_TYPES.map((type) => MACHINES[type].family))];
+  const guess = nearest(name, [...MACHINE_TYPES, ...families]);
+  throw InputError.at(
+    "--machine",
+    `${JSON.stringify(given)} is not known. ${guess ? `Did you mean ${guess}? ` : ""}Use a machine type, or one of ${families.join(", ")}.`,
+  );
+}
+
+/** Such as h200, or v6e. */
+function poolNameOf({ family, accelerator, tpu }: Machine): string {
+  return tpu ? family.replace("tpu-", "") : accelerator.replace(/^nvidia-(tesla-)?|-\d+gb$/g, "");
+}
+
+function defaultCapacity(machine: Machine, reservation: string | undefined): string | undefined {
+  return reservation === undefined && machine.capacities.includes("on-demand") ? "on-demand" : machine.capacities[0];
+}
+
+function checked(settings: object): StackConfig {
+  try {
+    return defineStackConfig(settings as StackConfigInput);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      error.errors.map(({ path, message }) => {
+        const key = path.split(/[:.]/).at(-1) ?? "";
+        return { path: key === "machineType" ? "--machine" : FLAGS.includes(key) ? `--${key}` : path, message };
+      }),
+    );
+  }
+}
+
+/** Fills in what was not given, and checks the whole as any stack file is checked. */
+export function initSettings(choices: InitChoices): InitSettings {
+  const machineType = machineTypeOf(choices.machine);
+  const machine = MACHINES[machineType];
+  const poolName = poolNameOf(machine);
+  const guide = choices.guide.trim().toLowerCase();
+  if (guide === "wide-ep" && !machine.rdma) {
+    throw InputError.at(
+      "--guide",
+      `wide-ep needs RDMA, which ${machine.title} lacks. Choose another guide or machine.`,
+    );
+  }
+  const zone = choices.zone?.trim() ?? `${choices.region?.trim() ?? "us-central1"}-b`;
+  const capacity = choices.capacity?.trim().toLowerCase() ?? defaultCapacity(machine, choices.reservation);
+  const reservation = choices.reservation ?? (capacity === "reservation" ? "your-reservation" : undefined);
+  const config = checked({
+    project: choices.project ?? "your-project-id",
+    region: choices.region ?? zone.replace(/-[^-]*$/, ""),
+    path: choices.path ?? Object.keys(machine.paths)[0],
+    cluster: { name: choices.name ?? `llm-d-${poolName}` },
+    pools: {
+      [poolName]: { machineType, zone, nodes: choices.nodes ?? (guide === "wide-ep" ? 4 : 2), capacity, reservation },
+    },
+    guide,
+    gateway: choices.gateway,
+  });
+  const unknown = (["project", "zone", "reservation"] as const).filter((key) => choices[key] === undefined);
+  return { config, placeholders: unknown.filter((key) => key !== "reservation" || reservation !== undefined) };
+}
