@@ -26,7 +26,7 @@ export interface World {
   project: string;
   region: string;
   path: string;
-  cluster: { name: string; location: string; existing: boolean; settings: Settings };
+  cluster: { name: string; location: string; existing: boolean; dnsEndpoint?: boolean; settings: Settings };
   /** In the file's order. Faults strike the first. */
   pools: WorldPool[];
   /** The VPC that the file names, if it names one. `project` is a Shared VPC's host. */
@@ -52,17 +52,16 @@ function text(value: unknown): string | undefined {
   return (scalar && String(value).trim().toLowerCase()) || undefined;
 }
 
-/** A name, a mapping, or a path such as `projects/P/reservations/R/reservationBlocks/B`. */
+/** A name, or a path such as `projects/P/reservations/R/reservationBlocks/B`. */
 function readReservation(pool: Settings): WorldReservation | undefined {
-  const given = mapping(pool.reservation);
-  const path = text(pool.reservation) ?? text(given.name);
+  const path = text(pool.reservation);
   if (path === undefined) return undefined;
   const after = (collection: string) => new RegExp(`(?:^|/)${collection}/([^/]+)`, "i").exec(path)?.[1];
   return {
     name: after("reservations") ?? path.split("/")[0] ?? path,
-    project: after("projects") ?? text(given.project),
-    block: after("reservationBlocks") ?? text(given.block),
-    subBlock: after("reservationSubBlocks") ?? text(given.subBlock),
+    project: after("projects"),
+    block: after("reservationBlocks"),
+    subBlock: after("reservationSubBlocks"),
   };
 }
 
@@ -93,13 +92,14 @@ export function worldOf(config: Settings): World {
       name: text(cluster.name) ?? "sandbox",
       location: text(cluster.location) ?? region,
       existing: text(cluster.existing) === "true",
+      dnsEndpoint: text(cluster.dnsEndpoint) === "true",
       settings: cluster,
     },
     pools: Object.entries(mapping(settings.pools)).map(([name, pool]) => readPool(name, mapping(pool), region)),
     network: {
-      name: text(network.name),
+      name: text(network.vpc),
       subnet: text(network.subnet),
-      project: text(network.project),
+      project: text(network.hostProject),
       settings: network,
     },
     settings,

@@ -10,8 +10,15 @@ export const ACCESS_TOKEN = "sandbox-access-token";
 
 export const CONTROL_PLANE_TOKEN = "sandbox-control-plane-token";
 
-/** Writes the API server's keys and token file into `dir`, and gives the flags that name them. */
-export async function writeCredentials(dir: string): Promise<{ caPem: string; flags: string[] }> {
+export interface Credentials {
+  caPem: string;
+  caFile: string;
+  /** The API server's flags that name the files. */
+  flags: string[];
+}
+
+/** Writes the API server's keys and token file into `dir`. */
+export async function writeCredentials(dir: string): Promise<Credentials> {
   const tls = await generate([{ name: "commonName", value: "llmd-gke sandbox" }], {
     keyType: "ec",
     algorithm: "sha256",
@@ -31,7 +38,11 @@ export async function writeCredentials(dir: string): Promise<{ caPem: string; fl
     "token-auth-file": `${ACCESS_TOKEN},sandbox-user,1,system:masters\n${CONTROL_PLANE_TOKEN},sandbox-gke,2,system:masters\n`,
   };
   for (const [flag, content] of Object.entries(files)) writeFileSync(join(dir, flag), content, { mode: 0o600 });
-  return { caPem: tls.cert, flags: Object.keys(files).map((flag) => `--${flag}=${join(dir, flag)}`) };
+  return {
+    caPem: tls.cert,
+    caFile: join(dir, "tls-cert-file"),
+    flags: Object.keys(files).map((flag) => `--${flag}=${join(dir, flag)}`),
+  };
 }
 
 export function writeKubeconfig(file: string, name: string, { endpoint, caPem }: ClusterEndpoint, token: string): void {

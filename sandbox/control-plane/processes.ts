@@ -6,15 +6,17 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import type { ClusterEndpoint } from "../cluster-host.js";
+import { apiServerFlags } from "../gke/api-server-flags.js";
 import { killFamilies } from "../session/process-tree.js";
 import { describeExit, exitOf, Processes } from "../session/processes.js";
 import type { ToolName } from "../toolchain/catalog.js";
 import { toolPath, type Toolchain } from "../toolchain/find.js";
-import { CONTROL_PLANE_TOKEN, writeCredentials, writeKubeconfig } from "./credentials.js";
+import { CONTROL_PLANE_TOKEN, writeCredentials, writeKubeconfig, type Credentials } from "./credentials.js";
 
 export interface ControlPlaneOptions {
   dir: string;
   tools: Toolchain;
+  credentials?: Credentials;
   processes?: Processes;
   signal?: AbortSignal;
 }
@@ -34,10 +36,6 @@ const API_SERVER_FLAGS = [
   "--service-cluster-ip-range=10.96.0.0/16",
   "--service-account-issuer=https://kubernetes.default.svc",
   "--authorization-mode=RBAC",
-  "--allow-privileged=true",
-  "--kubelet-preferred-address-types=InternalIP",
-  // Exec then reaches the simulated kubelet as a WebSocket, not as SPDY.
-  "--feature-gates=TranslateStreamCloseWebsocketRequests=false",
   "--enable-priority-and-fairness=false",
   "--profiling=false",
 ];
@@ -107,10 +105,11 @@ async function waitUntilReady(api: ClusterEndpoint, daemons: Daemons, signal?: A
   }
 }
 
-async function startOnce({ dir: parent, tools, processes, signal }: ControlPlaneOptions): Promise<ControlPlane> {
+async function startOnce(options: ControlPlaneOptions): Promise<ControlPlane> {
+  const { dir: parent, tools, credentials, processes, signal } = options;
   mkdirSync(parent, { recursive: true });
   const dir = mkdtempSync(join(parent, "control-plane-"));
-  const { caPem, flags } = await writeCredentials(dir);
+  const { caPem, flags } = credentials ?? (await writeCredentials(dir));
   const [client, peer, apiPort] = await freePorts(3);
   const api = { endpoint: `127.0.0.1:${apiPort}`, caPem };
   const kubeconfig = join(dir, "kubeconfig");
@@ -120,7 +119,7 @@ async function startOnce({ dir: parent, tools, processes, signal }: ControlPlane
   try {
     daemons.start("etcd", etcdFlags(join(dir, "etcd"), `http://127.0.0.1:${client}`, `http://127.0.0.1:${peer}`));
     const ports = [`--etcd-servers=http://127.0.0.1:${client}`, `--secure-port=${apiPort}`];
-    daemons.start("kube-apiserver", [...API_SERVER_FLAGS, ...flags, ...ports]);
+    daemons.start("kube-apiserver", [...API_SERVER_FLAGS, ...apiServerFlags(dir), ...flags, ...ports]);
     await waitUntilReady(api, daemons, signal);
     daemons.start("kube-scheduler", [...CONTROLLER_FLAGS, `--kubeconfig=${kubeconfig}`]);
     daemons.start("kube-controller-manager", [

@@ -1,3 +1,4 @@
+import { flushCompileCache } from "node:module";
 import { Server, ServerCredentials, type ServiceDefinition, type UntypedServiceImplementation } from "@grpc/grpc-js";
 import pluginProto from "@pulumi/pulumi/proto/plugin_pb.js";
 
@@ -17,5 +18,7 @@ export function servePlugin(service: ServiceDefinition, implementation: UntypedS
   server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
     if (error) throw error;
     console.log(port);
+    // Node writes it on exit, but the engine kills its plugins.
+    flushCompileCache();
   });
 }

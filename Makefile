@@ -1,0 +1,55 @@
+BIN := $(CURDIR)/.tools/bin
+# Set in each command, since make 3.81 ignores an exported PATH when it looks for a program.
+RUN := PATH="$(BIN):$$PATH"
+SOURCES := $(shell find platform config benchmarks validation infra stacks sandbox cli -name '*.ts' -not -name '*.test.ts')
+
+.PHONY: help demo setup test lint bench build node sandbox-tools
+.NOTPARALLEL:
+
+help:
+	@echo "make demo    rehearse two A3 Ultra nodes in the sandbox, and print the report"
+	@echo "make setup   install every tool, and llmd-gke, in .tools/bin"
+	@echo "make test    run the linters, the unit tests and the end-to-end tests"
+	@echo "make bench   run the benchmarks"
+
+demo: sandbox-tools
+	@$(RUN) llmd-gke rehearse stacks/Pulumi.pd-h200.yaml
+
+setup: build
+	@$(RUN) llmd-gke setup --tests --link "$(BIN)"
+	@scripts/install-chromium.sh
+	@scripts/install-python.sh >/dev/null
+	@scripts/install-softroce.sh >/dev/null
+
+test: setup lint
+	$(RUN) npm test
+	$(RUN) npm run test:e2e
+
+lint: setup
+	$(RUN) npm run lint
+	$(RUN) npm run format:check
+	$(RUN) npm run typecheck
+	$(RUN) shellcheck scripts/*.sh .ci/run
+	scripts/lint-python.sh
+
+bench: sandbox-tools
+	$(RUN) node bench/main.js
+
+sandbox-tools: build
+	@$(RUN) llmd-gke setup --link "$(BIN)" >/dev/null
+
+build: node dist/.built
+
+node:
+	@scripts/install-node.sh
+
+node_modules/.package-lock.json: package-lock.json | node
+	@echo "Installing npm packages" >&2
+	@$(RUN) npm ci --ignore-scripts --no-audit --no-fund >&2
+
+# From scratch, since a command whose source is gone would stay in dist/.
+dist/.built: node_modules/.package-lock.json tsconfig.json $(SOURCES)
+	@echo "Compiling" >&2
+	@rm -rf dist
+	@$(RUN) npm run --silent build >&2
+	@touch $@

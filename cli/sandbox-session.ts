@@ -1,0 +1,35 @@
+import { readStackFile } from "../config/index.js";
+import { InputError } from "../platform/input-error.js";
+import type { Sandbox, SandboxOptions } from "../sandbox/index.js";
+import { FaultError } from "../sandbox/session/parse-faults.js";
+import { stackNameOf, writeProject } from "../stacks/automation/project.js";
+
+export const FAULT_FLAG = "--fault <fault>";
+export const FAULT_HELP = "break something: KIND[:NODE[:DEVICE]], such as slow-nic:1:3; may be repeated";
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function rethrowAsInput(error: unknown): never {
+  throw error instanceof FaultError
+    ? new InputError(error.problems.map((message) => ({ path: "--fault", message })))
+    : error;
+}
+
+/** Runs `work` in a fresh sandbox made from a copy of the stack file, and leaves nothing of it behind. */
+export async function withSandbox<Result>(
+  file: string,
+  options: Pick<SandboxOptions, "faults" | "signal">,
+  work: (sandbox: Sandbox) => Promise<Result>,
+): Promise<Result> {
+  const stack = { config: readStackFile(file), stackName: stackNameOf(file) ?? "sandbox", writeProject };
+  // Loaded late, so that `sandbox status` and mistakes in the input answer at once.
+  const { Sandbox } = await import("../sandbox/index.js");
+  const sandbox = await Sandbox.start({ ...stack, ...options }).catch(rethrowAsInput);
+  try {
+    return await work(sandbox);
+  } finally {
+    await sandbox.close();
+  }
+}
