@@ -1,0 +1,56 @@
+import { poolChanges } from "./pools.js";
+import { messagesOf, stepsOf, type Step } from "./steps.js";
+import type { PoolChange, PreviewRecord, Review } from "./types.js";
+
+export { renderReview, REVIEW_MARKER } from "./markdown.js";
+export type { PoolChange, PreviewRecord, ResourceChange, Review, StateResource } from "./types.js";
+
+const CLUSTER = "gcp:container/cluster:Cluster";
+const DYNAMIC = "pulumi-nodejs:dynamic/llmd-gke:";
+
+/** What the guard refused to lose, as `expendable` would name it: `cluster` or `pools.NAME`. */
+function refusedTargets(errors: string[]): Set<string> {
+  const refusals = errors.filter((message) => message.includes("expendable"));
+  return new Set(refusals.flatMap((message) => message.match(/(?<=")(?:cluster|pools\.[-a-z0-9]+)(?=")/g) ?? []));
+}
+
+function isGateRun({ type, action }: Step): boolean {
+  return type.startsWith(DYNAMIC) && type.endsWith("Gate") && action !== "delete";
+}
+
+function totals(pools: PoolChange[], unit: "gpus" | "tpuChips"): Review["gpus"] {
+  const sum = (side: "before" | "after") => pools.reduce((total, pool) => total + (pool[side]?.[unit] ?? 0), 0);
+  return { before: sum("before"), after: sum("after") };
+}
+
+/** Reads a preview as a reviewer would: what happens to the pools, the GPUs and the gates. */
+export function reviewPreview({ events, config, state, failure }: PreviewRecord): Review {
+  const steps = stepsOf(events);
+  const reported = messagesOf(events, "error");
+  const errors = reported.length === 0 && failure !== undefined ? [failure] : reported;
+  const refused = refusedTargets(errors);
+  const clusterStep = steps.find(({ type }) => type === CLUSTER);
+  const clusterAction = refused.has("cluster") ? "replace" : (clusterStep?.action ?? "same");
+  const clusterGoes = clusterAction === "replace" || clusterAction === "delete";
+  const pools = poolChanges(config, state, steps, (pool) => clusterGoes || refused.has(`pools.${pool}`));
+  return {
+    schema: 1,
+    outcome: refused.size > 0 ? "refused" : errors.length > 0 ? "failed" : "complete",
+    losesGpus: pools.some(({ nodesLost }) => nodesLost > 0),
+    cluster: { name: config.cluster.name, project: config.project, region: config.region, action: clusterAction },
+    gpus: totals(pools, "gpus"),
+    tpuChips: totals(pools, "tpuChips"),
+    pools,
+    gates: steps.filter(isGateRun).map(({ name, action }) => ({ name, firstRun: action === "create" })),
+    resources: steps
+      .filter(({ type }) => !type.startsWith(DYNAMIC))
+      .map(({ action, type, name, properties }) => ({ action, type, name, properties })),
+    warnings: messagesOf(events, "warning"),
+    errors,
+  };
+}
+
+/** Whether a pull request's check should pass. */
+export function reviewPasses({ outcome, losesGpus }: Review): boolean {
+  return outcome === "complete" && !losesGpus;
+}

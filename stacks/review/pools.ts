@@ -1,0 +1,64 @@
+import { listPools, type StackConfig } from "../../config/index.js";
+import { valueAt } from "../../config/shape.js";
+import { findMachine } from "../../platform/machines.js";
+import type { Step } from "./steps.js";
+import type { PoolAction, PoolChange, PoolSize, StateResource } from "./types.js";
+
+const NODE_POOL = "gcp:container/nodePool:NodePool";
+
+/** What GKE changes without recreating nodes. Any other update counts as a roll, which is the safer mistake. */
+const LEAVES_NODES_RUNNING =
+  /^(?:nodeCount|autoscaling|management|upgradeSettings|deletionPolicy|nodeConfig\.(?:labels|taints|effectiveTaints|tags))\b/;
+
+interface PresentPool {
+  urn: string;
+  size: PoolSize;
+}
+
+function sizeOf(machineType: string, nodes: number): PoolSize | undefined {
+  const machine = findMachine(machineType);
+  return machine && { machineType, nodes, gpus: nodes * machine.gpus, tpuChips: nodes * (machine.tpu?.chips ?? 0) };
+}
+
+function nodesOf({ inputs, outputs }: StateResource): number {
+  const limits = ["totalMaxNodeCount", "maxNodeCount"].map((key) => valueAt(inputs, ["autoscaling", key]));
+  return [...limits, outputs?.nodeCount, inputs?.nodeCount].find((value) => typeof value === "number") ?? 0;
+}
+
+/** The accelerator pools in the state, by name. */
+function presentPools(state: StateResource[]): Map<string, PresentPool> {
+  const pools = new Map<string, PresentPool>();
+  for (const resource of state.filter(({ type }) => type === NODE_POOL)) {
+    const size = sizeOf(String(valueAt(resource.inputs, ["nodeConfig", "machineType"])), nodesOf(resource));
+    if (size) pools.set(String(resource.inputs?.name), { urn: resource.urn, size });
+  }
+  return pools;
+}
+
+function actionOf(before: PoolSize | null, after: PoolSize | null, step: Step | undefined): PoolAction {
+  if (!before) return "create";
+  if (!after) return "delete";
+  if (step?.action === "replace" || step?.action === "delete") return "replace";
+  if (step?.properties.some((property) => !LEAVES_NODES_RUNNING.test(property))) return "roll";
+  if (before.nodes !== after.nodes) return "resize";
+  return step ? "update" : "same";
+}
+
+/** Every accelerator pool, as it is and as the file asks. `isDoomed` tells of replacements that no step shows. */
+export function poolChanges(
+  config: StackConfig,
+  state: StateResource[],
+  steps: Step[],
+  isDoomed: (pool: string) => boolean,
+): PoolChange[] {
+  const present = presentPools(state);
+  const wanted = new Map(listPools(config).map(({ name, machineType, nodes }) => [name, sizeOf(machineType, nodes)]));
+  return [...new Set([...present.keys(), ...wanted.keys()])].sort().map((name) => {
+    const [before, after] = [present.get(name)?.size ?? null, wanted.get(name) ?? null];
+    const step = steps.find(({ urn }) => urn === present.get(name)?.urn);
+    const action = before && after && isDoomed(name) ? "replace" : actionOf(before, after, step);
+    const kept = action === "replace" ? 0 : (after?.nodes ?? 0);
+    const nodesLost = Math.max((before?.nodes ?? 0) - kept, 0);
+    return { name, action, before, after, nodesLost, properties: step?.properties ?? [] };
+  });
+}

@@ -1,0 +1,50 @@
+import type { EngineEvent, OpType, StepEventMetadata } from "@pulumi/pulumi/automation/index.js";
+import type { Action, ResourceChange } from "./types.js";
+
+const ACTIONS: Partial<Record<OpType, Action>> = {
+  create: "create",
+  update: "update",
+  delete: "delete",
+  replace: "replace",
+  "create-replacement": "replace",
+  "delete-replaced": "replace",
+};
+
+export interface Step extends ResourceChange {
+  urn: string;
+}
+
+export function nameOf(urn: string): string {
+  return urn.split("::").slice(3).join("::");
+}
+
+/** Components, providers and the stack itself are only Pulumi's bookkeeping. */
+function isReal({ type, old, new: next }: StepEventMetadata): boolean {
+  return (next ?? old)?.custom === true && !type.startsWith("pulumi:providers:");
+}
+
+function changedProperties({ detailedDiff, diffs, keys }: StepEventMetadata): string[] {
+  const detailed = Object.keys(detailedDiff ?? {});
+  return detailed.length > 0 ? detailed : (diffs ?? keys ?? []);
+}
+
+/** One step for each resource that changes. The engine reports a replacement as three. */
+export function stepsOf(events: EngineEvent[]): Step[] {
+  const steps = new Map<string, Step>();
+  for (const { resourcePreEvent } of events) {
+    const metadata = resourcePreEvent?.metadata;
+    const action = metadata && ACTIONS[metadata.op];
+    if (!metadata || !action || !isReal(metadata)) continue;
+    const { urn, type } = metadata;
+    const properties = new Set([...(steps.get(urn)?.properties ?? []), ...changedProperties(metadata)]);
+    steps.set(urn, { urn, action, type, name: nameOf(urn), properties: [...properties].sort() });
+  }
+  return [...steps.values()].sort((a, b) => (a.urn < b.urn ? -1 : 1));
+}
+
+export function messagesOf(events: EngineEvent[], severity: "warning" | "error"): string[] {
+  const messages = events.flatMap(({ diagnosticEvent }) =>
+    diagnosticEvent?.severity === severity ? diagnosticEvent.message.replace(/<\{%.*?%\}>/g, "").trim() : [],
+  );
+  return [...new Set(messages)].filter((message) => message !== "" && message !== "preview failed");
+}
