@@ -26,8 +26,8 @@ export const SECTION_FUNCTION = `section() {
 }`;
 
 /**
- * `dial LABEL SECONDS TRIES REFUSAL COMMAND...` is `section` for a client: while the command fails and prints
- * REFUSAL, its server is not listening yet, and it is tried again every half second.
+ * `dial LABEL SECONDS TRIES REFUSAL COMMAND...` is `section` for a client: while the command prints REFUSAL,
+ * its server is not listening yet, and it is tried again every half second. (iperf3 exits 0 when refused.)
  */
 export const DIAL_FUNCTION = `dial() {
   label=$1; limit=$2; tries=$3; refusal=$4; shift 4
@@ -36,7 +36,7 @@ export const DIAL_FUNCTION = `dial() {
     output=$(timeout -k 5 "$limit" "$@" 2>&1)
     code=$?
     tries=$((tries - 1))
-    if [ "$code" -eq 0 ] || [ "$tries" -le 0 ]; then break; fi
+    if [ "$tries" -le 0 ]; then break; fi
     case $output in *"$refusal"*) sleep 0.5 ;; *) break ;; esac
   done
   printf '%s\\n@@ end %s %s\\n' "$output" "$label" "$code"
@@ -50,6 +50,10 @@ export function triesWithin(seconds: number): number {
 /** Quotes only the words that need it, so that a recorded command stays readable. */
 export function shellLine(words: (string | number)[]): string {
   return words.map((word) => (/^[\w=:,./+-]+$/.test(String(word)) ? word : quote([String(word)]))).join(" ");
+}
+
+export function exportsOf(env: Record<string, string>): string[] {
+  return Object.entries(env).map(([name, value]) => shellLine(["export", `${name}=${value}`]));
 }
 
 export function shellCommand(...parts: string[]): string[] {

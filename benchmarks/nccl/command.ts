@@ -1,0 +1,71 @@
+import * as sh from "../script.js";
+
+export interface NcclRun {
+  /** Pod IPs. The command runs in the first. With one host it needs no ssh. */
+  hosts: string[];
+  gpusPerHost: number;
+  /** Set after gIB's own variables, and passed to every rank. */
+  env?: Record<string, string>;
+  binary?: string;
+  sshPort?: number;
+  limitSeconds?: number;
+}
+
+const GIB = "/usr/local/gib";
+const SSH_WAIT_SECONDS = 30;
+
+/** all_gather has no tree algorithm, whose bus bandwidth on two nodes exceeds what the network carries. */
+const DEFAULTS = { binary: "/third_party/nccl-tests/build/all_gather_perf", sshPort: 222, limitSeconds: 180, env: {} };
+
+/** The size that is judged. The smaller ones only draw the curve. */
+export const NCCL_JUDGED_BYTES = 8 * 2 ** 30;
+const SWEEP = ["-b", "8M", "-e", "8G", "-f", 4, "-g", 1, "-w", 5, "-n", 20, "-c", 1];
+
+/** The sweep is sized in iterations: about 570 GB, which takes this long at 200 GB/s. */
+export const NCCL_LOAD_SECONDS = 3;
+
+export const NCCL_DEADLINE_SECONDS = DEFAULTS.limitSeconds + 2 * SSH_WAIT_SECONDS;
+
+/** The container's process in gIB's diagnostic image: it brings up sshd on port 222. */
+export function ncclPodCommand(seconds: number): string[] {
+  return sh.shellCommand("/scripts/container_entry.sh daemon &", `sleep ${seconds}`);
+}
+
+/** Runs nccl-tests on all the hosts' GPUs. The section `nccl` holds its output and NCCL's log. */
+export function ncclCommand(run: NcclRun): string[] {
+  const { hosts, gpusPerHost, env, binary, sshPort, limitSeconds } = { ...DEFAULTS, ...run };
+  const ssh = ["ssh", "-p", sshPort, "-o", "StrictHostKeyChecking=no", "-o", "BatchMode=yes", "-o", "LogLevel=ERROR"];
+  const mca = {
+    btl: "self,tcp",
+    btl_tcp_if_include: "eth0",
+    oob_tcp_if_include: "eth0",
+    orte_keep_fqdn_hostnames: "1",
+    plm_rsh_no_tree_spawn: "1",
+    plm_rsh_agent: ssh.join(" "),
+  };
+  const mpirun = [
+    ...["mpirun", "--allow-run-as-root", "--bind-to", "none", "-np", hosts.length * gpusPerHost],
+    ...["--host", hosts.map((host) => `${host}:${gpusPerHost}`).join(",")],
+    ...Object.entries(mca).flatMap((setting) => ["--mca", ...setting]),
+    ...["PATH", "LD_LIBRARY_PATH", ...Object.keys(env).filter((name) => !name.startsWith("NCCL_"))].flatMap((name) => [
+      "-x",
+      name,
+    ]),
+  ];
+  const awaitSsh = (host: string) =>
+    `${sh.shellLine(["dial", "ssh", 15, sh.triesWithin(SSH_WAIT_SECONDS), "Connection refused", ...ssh, host, "true"])} || exit 0`;
+  const script = [
+    sh.DRIVER_PATHS,
+    `export LD_LIBRARY_PATH="${GIB}/lib64:$LD_LIBRARY_PATH"`,
+    `if [ -f ${GIB}/scripts/set_nccl_env.sh ]; then . ${GIB}/scripts/set_nccl_env.sh; fi`,
+    ...sh.exportsOf({ NCCL_DEBUG: "INFO", NCCL_DEBUG_SUBSYS: "INIT,NET", NCCL_SOCKET_IFNAME: "eth0", ...env }),
+    `forward=""`,
+    `for name in $(env | grep '^NCCL_' | cut -d= -f1); do forward="$forward -x $name"; done`,
+    sh.SECTION_FUNCTION,
+    sh.DIAL_FUNCTION,
+    ...hosts.slice(1).map(awaitSsh),
+    `${sh.shellLine(["section", "nccl", limitSeconds, ...mpirun])} $forward ${sh.shellLine([binary, ...SWEEP])}`,
+  ];
+  // gIB's script is written for bash.
+  return ["bash", "-c", script.join("\n"), "bash"];
+}

@@ -1,0 +1,98 @@
+import { captures, distinct, firstCapture, linesOf, maxOf, numberOf, sumOf } from "../text.js";
+import { LOG_MARK, readRows, type NcclRow } from "./table.js";
+
+/** What NCCL logged on one host. */
+export interface NcclHost {
+  /** Such as `gIB`, `IB` or `Socket`. */
+  transports: string[];
+  /** Whether any network channel reads GPU memory directly. Null when no channel was logged. */
+  gpuDirect: boolean | null;
+  log: string;
+}
+
+export interface NcclOutput {
+  ranks: number | null;
+  rows: NcclRow[];
+  averageBusBandwidth: number | null;
+  wrong: number | null;
+  outOfBounds: number | null;
+  transport: string | null;
+  /** By host name, which in a pod is the pod's name. */
+  hosts: Map<string, NcclHost>;
+  /** A channel between nodes ran over NVLink, so the figures say little about the network. */
+  multiNodeNvlink: boolean;
+  error: string | null;
+}
+
+const CHANNEL = /via NET\/([^/]+)\/\d/;
+
+function transportsIn(lines: string[]): string[] {
+  const named = captures(lines, /Using network ([\w -]{1,40}?)(?:\s*$|[\w.-]{1,80}:\d+:\d+ \[)/);
+  return distinct([...named, ...captures(lines, CHANNEL)]);
+}
+
+function readHosts(lines: string[]): Map<string, NcclHost> {
+  const logged = Map.groupBy(lines, (line) => {
+    const mark = line.search(LOG_MARK);
+    return mark < 0 ? "" : (line.slice(0, mark).split(/\s/).at(-1) ?? "");
+  });
+  logged.delete("");
+  return new Map(
+    [...logged].map(([host, own]) => {
+      const channels = own.filter((line) => CHANNEL.test(line));
+      const gpuDirect = channels.length === 0 ? null : channels.some((line) => line.includes("GDRDMA"));
+      return [host, { transports: transportsIn(own), gpuDirect, log: own.join("\n") }];
+    }),
+  );
+}
+
+/** Runs that pass also print "Failed", "Errors" and warnings, so only the lines that end a run count. */
+function findError(lines: string[], outOfBounds: number | null, wrong: number | null): string | null {
+  if (outOfBounds) return `wrong values (out of bounds: ${outOfBounds} FAILED)`;
+  if (wrong) return `wrong values (${wrong})`;
+  const fatal = firstCapture(
+    lines,
+    /(Test (?:NCCL|CUDA|HIP) failure.*|Test (?:failure|timeout).*|nccl(?:System|Internal|Remote|UnhandledCuda)Error.*|ncclInvalid\w+.*|exited on signal.*|exited with non-zero status|Avg bus bandwidth.*FAILED|NCCL WARN.*(?:Got completion|Error: network|failed with).*)/,
+  );
+  if (fatal === null) return null;
+  const warning = firstCapture(lines, /NCCL WARN (.+)/);
+  return (warning === null || fatal.includes(warning) ? fatal : `${warning}; ${fatal}`).slice(0, 500);
+}
+
+/** Reads nccl-tests or rccl-tests, with or without NCCL's own log, or that log alone. */
+export function parseNccl(text: string): NcclOutput {
+  const lines = linesOf(text);
+  const rows = readRows(lines);
+  const highestRank = maxOf(captures(lines, /^#?\s*Rank\s+(\d+)\s+(?:Group|Pid|on)\b/).map(Number));
+  const counts = rows.flatMap((row) => row.wrong ?? []);
+  const wrong = counts.length === 0 ? null : sumOf(counts);
+  const outOfBounds = maxOf(captures(lines, /Out of bounds values\s*:\s*(\d+)/).map(Number));
+  const transports = transportsIn(lines);
+  return {
+    ranks: highestRank === null ? null : highestRank + 1,
+    rows,
+    averageBusBandwidth: numberOf(captures(lines, /Avg bus bandwidth\s*:\s*([\d.]+(?:e[+-]\d+)?)/).at(-1)),
+    wrong,
+    outOfBounds,
+    // One rank on sockets holds back all the others.
+    transport: transports.find((name) => name === "Socket") ?? transports[0] ?? null,
+    hosts: readHosts(lines),
+    multiNodeNvlink: lines.some((line) => line.includes("via P2P/MNNVL")),
+    error: findError(lines, outOfBounds, wrong),
+  };
+}
+
+export function summarizeNccl(output: NcclOutput) {
+  const { ranks, rows, wrong, outOfBounds, transport, error } = output;
+  return {
+    ranks,
+    rows: rows.length,
+    lastBytes: rows.at(-1)?.bytes ?? null,
+    peakOutOfPlaceBusbw: maxOf(rows.map((row) => row.busBandwidth)),
+    avgBusbw: output.averageBusBandwidth,
+    wrong,
+    outOfBounds,
+    transport,
+    error,
+  };
+}

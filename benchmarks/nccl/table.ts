@@ -1,0 +1,70 @@
+import { numberOf, wordsOf } from "../text.js";
+
+export interface NcclRow {
+  bytes: number;
+  /** Out of place, as are the bandwidths, which are in GB/s. */
+  microseconds: number;
+  algorithmBandwidth: number;
+  busBandwidth: number;
+  /** Both `#wrong` columns together. Null when they are N/A, or are the old `error` column. */
+  wrong: number | null;
+}
+
+/** What follows the host's name at the start of each of NCCL's log messages. */
+export const LOG_MARK = /:\d+:\d+ \[\d+\] (?:\S+:\d+ )?NCCL (?:INFO|WARN)/;
+
+const ROW_START = /^\d+\s+\d+\s+[a-z]/i;
+
+function isCell(word: string): boolean {
+  return numberOf(word) !== null || /^(N\/A|-?nan|-?inf)$/.test(word);
+}
+
+/** After the type and the operation: a root in most versions, then a group of columns for each placement. */
+function readRow(line: string, header: string[] | undefined): NcclRow | undefined {
+  const [bytes, , ...words] = wordsOf(line.replaceAll("*", ""));
+  const start = words.findIndex(isCell);
+  const end = words.findIndex((word, index) => index > start && !isCell(word));
+  const cells = words.slice(start, end < 0 ? undefined : end);
+  const groups = header?.filter((name) => name === "busbw").length || 2;
+  const width = header?.includes("i_min") ? 8 : 4;
+  const roots = cells.length - groups * width;
+  if (start < 0 || (roots !== 0 && roots !== 1) || (header?.includes("root") && roots === 0)) return undefined;
+
+  const cell = (index: number) => numberOf(cells[roots + index]);
+  const countsWrong = header ? header.includes("#wrong") : roots === 1;
+  const wrong = [cell(3), cell(width + 3)].filter((count) => count !== null);
+  return {
+    bytes: Number(bytes),
+    microseconds: cell(0) ?? 0,
+    algorithmBandwidth: cell(1) ?? 0,
+    busBandwidth: cell(2) ?? 0,
+    wrong: countsWrong && wrong.length > 0 ? wrong.reduce((a, b) => a + b) : null,
+  };
+}
+
+/** A row is printed in three pieces, and a log message can land after any of them, with no space between. */
+function withoutLog(line: string): string {
+  const mark = line.search(LOG_MARK);
+  if (mark < 0) return line;
+  const words = wordsOf(line.slice(0, mark));
+  const glued = /^(?:N\/A|-?\d+(?:e[+-]\d+)?)(?=[a-z])/i.exec(words.pop() ?? "") ?? [];
+  return [...words, ...glued].join(" ");
+}
+
+/** Reads the result rows of any version of nccl-tests or rccl-tests. */
+export function readRows(lines: string[]): NcclRow[] {
+  const rows: NcclRow[] = [];
+  let header: string[] | undefined;
+  let pending = "";
+  for (const piece of lines.map(withoutLog)) {
+    if (/^#?\s*(size|bytes)\s.*busbw/.test(piece)) header = wordsOf(piece);
+    if (ROW_START.test(piece)) pending = piece;
+    else if (pending !== "" && pending.length < 400 && /^[\d.]+(e\+\d+)?\s/.test(piece)) pending += ` ${piece}`;
+    else continue;
+    const row = readRow(pending, header);
+    if (row === undefined) continue;
+    rows.push(row);
+    pending = "";
+  }
+  return rows;
+}

@@ -1,0 +1,49 @@
+import { distinct } from "../text.js";
+import type { ProtocolRow, UcxLog } from "./parse.js";
+
+export interface DataPath {
+  /**
+   * `rdma`: zero-copy over an RDMA NIC. `staged`: over one, but copied on the way. `local`: NVLink or shared memory.
+   * `unknown`: the log has no whole table for the transfer.
+   */
+  kind: "rdma" | "staged" | "tcp" | "local" | "unknown";
+  /** In UCX's own words, such as `zero-copy on rc_mlx5/mlx5_0:1`. */
+  description: string;
+}
+
+export interface Transfer {
+  operation: "READ" | "WRITE";
+  memory: "gpu" | "host";
+}
+
+const RDMA_TRANSPORT = /^(rc_mlx5|rc_verbs|dc_mlx5|gga_mlx5|rc_gda|srd)$/;
+const LOCAL_TRANSPORT = /^(cuda_ipc|rocm_ipc|cma|knem|xpmem|posix|sysv)$/;
+const WORST_FIRST: DataPath["kind"][] = ["tcp", "staged", "unknown", "local", "rdma"];
+
+function kindOf({ description, lanes }: ProtocolRow): DataPath["kind"] {
+  // `tcp/ib0` is TCP too, whatever the device.
+  if (lanes.some(({ transport }) => transport === "tcp")) return "tcp";
+  if (lanes.some(({ transport }) => LOCAL_TRANSPORT.test(transport))) return "local";
+  if (!lanes.some(({ transport }) => RDMA_TRANSPORT.test(transport))) return "unknown";
+  if (/emulation|_copy|pipeline|copy-in|copy-out/.test(description)) return "staged";
+  return description.includes("zero-copy") ? "rdma" : "unknown";
+}
+
+function describes(operation: string, transfer: Transfer): boolean {
+  const gpuEnds = operation.match(/\b(?:from|into|to) (?:cuda|rocm)/g)?.length ?? 0;
+  return (
+    operation.includes(transfer.operation === "READ" ? "ucp_get" : "ucp_put") &&
+    gpuEnds === (transfer.memory === "gpu" ? 2 : 0)
+  );
+}
+
+/** How large blocks travel. TCP elsewhere in the log proves nothing, since control messages may use it. */
+export function dataPathOf(log: UcxLog, transfer: Transfer = { operation: "READ", memory: "gpu" }): DataPath {
+  const rows = log.peers
+    .flatMap(({ tables }) => tables.filter(({ operation }) => describes(operation, transfer)))
+    .flatMap((table) => table.rows.filter(({ range }) => range.endsWith("..inf")));
+  const [worst] = rows.sort((a, b) => WORST_FIRST.indexOf(kindOf(a)) - WORST_FIRST.indexOf(kindOf(b)));
+  if (worst === undefined) return { kind: "unknown", description: "UCX printed no protocol table for the transfer" };
+  const lanes = distinct(worst.lanes.map(({ transport, device }) => `${transport}/${device}`));
+  return { kind: kindOf(worst), description: `${worst.description} on ${lanes.join(" and ")}` };
+}
