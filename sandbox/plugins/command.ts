@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import { isDeepStrictEqual } from "node:util";
 import { main, type Provider } from "@pulumi/pulumi/provider/index.js";
+import { isRpcSecret, unwrapRpcSecret } from "@pulumi/pulumi/runtime/rpc.js";
 
 interface Command {
   create?: string;
@@ -22,21 +23,28 @@ interface Command {
 
 const INPUTS = ["create", "update", "delete", "dir", "environment", "interpreter", "stdin", "triggers"] as const;
 
+/** A secret arrives as an object that wraps its value. */
+function reveal<Value>(value: Value): Value {
+  const unwrap = (_key: string, part: unknown) => (isRpcSecret(part) ? (unwrapRpcSecret(part) as unknown) : part);
+  return JSON.parse(JSON.stringify(value), unwrap) as Value;
+}
+
 function execute(script: string | undefined, command: Command, previous?: Command): Promise<Command> {
   if (script === undefined) return Promise.resolve({ stdout: "", stderr: "", ...command });
-  const [shell = "", ...args] = command.interpreter ?? ["/bin/sh", "-c"];
+  const { interpreter = ["/bin/sh", "-c"], dir, environment, stdin } = reveal(command);
+  const [shell = "", ...args] = interpreter;
   const earlier = previous &&
     command.addPreviousOutputInEnv !== false && {
       PULUMI_COMMAND_STDOUT: previous.stdout,
       PULUMI_COMMAND_STDERR: previous.stderr,
     };
-  const options = { cwd: command.dir, env: { ...process.env, ...command.environment, ...earlier } };
+  const options = { cwd: dir, env: { ...process.env, ...environment, ...earlier } };
   return new Promise((resolve, reject) => {
-    const child = execFile(shell, [...args, script], options, (error, stdout, stderr) => {
+    const child = execFile(shell, [...args, reveal(script)], options, (error, stdout, stderr) => {
       if (error) reject(new Error(`exit status ${error.code}: running ${JSON.stringify(script)}:\n${stdout}${stderr}`));
       else resolve({ ...command, stdout: stdout.replace(/\n$/, ""), stderr: stderr.replace(/\n$/, "") });
     });
-    child.stdin?.on("error", () => undefined).end(command.stdin);
+    child.stdin?.on("error", () => undefined).end(stdin);
   });
 }
 

@@ -56,6 +56,9 @@ function rename(request: Request): Request {
   return request;
 }
 
+// The engine stops a plugin by interrupting its process group, but Terraform providers ignore interrupts.
+process.on("SIGINT", () => process.kill(-process.pid, "SIGKILL"));
+
 const bridge = startBridge();
 
 function forward(method: Method): grpc.handleUnaryCall<Request, unknown> {

@@ -11,8 +11,6 @@ export function pluginInfo(version: string): pluginProto.PluginInfo {
 
 /** Serves a plugin as Pulumi expects: on a free loopback port, which is the first line of output. */
 export function servePlugin(service: ServiceDefinition, implementation: UntypedServiceImplementation): void {
-  // On Ctrl-C the engine decides when its plugins stop.
-  process.on("SIGINT", () => undefined);
   const server = new Server(CHANNEL_OPTIONS);
   server.addService(service, implementation);
   server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
