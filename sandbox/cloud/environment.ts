@@ -9,7 +9,7 @@ export function cloudEnvironment(url: string): Record<string, string> {
     GOOGLE_COMPUTE_CUSTOM_ENDPOINT: `${url}/compute/v1/`,
     GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT: `${url}/cloudresourcemanager/v1/`,
     GOOGLE_SERVICE_USAGE_CUSTOM_ENDPOINT: `${url}/serviceusage/v1/`,
-    GOOGLE_IAM_CUSTOM_ENDPOINT: `${url}/iam/v1/`,
+    GOOGLE_IAM_BETA_CUSTOM_ENDPOINT: `${url}/iam/v1/`,
     GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT: `${url}/iamcredentials/v1/`,
     GOOGLE_CLOUD_QUOTAS_CUSTOM_ENDPOINT: `${url}/cloudquotas/v1/`,
     LLMD_GKE_OAUTH2_ENDPOINT: `${url}/oauth2/`,

@@ -1,0 +1,93 @@
+import type { GoogleClient } from "./client.js";
+import { attempt } from "./error.js";
+
+/** The fields of GKE's replies that are read here. Google leaves out what is false, zero or empty. */
+export interface GkePool {
+  name: string;
+  status?: string;
+  statusMessage?: string;
+  conditions?: { message?: string }[];
+  locations?: string[];
+  instanceGroupUrls?: string[];
+  autoscaling?: { enabled?: boolean };
+  config?: {
+    machineType?: string;
+    labels?: Record<string, string>;
+    accelerators?: { acceleratorCount?: string }[];
+    spot?: boolean;
+    flexStart?: boolean;
+    reservationAffinity?: { consumeReservationType?: string; values?: string[] };
+  };
+  networkConfig?: { acceleratorNetworkProfile?: string; additionalNodeNetworkConfigs?: object[] };
+}
+
+export interface GkeCluster {
+  name: string;
+  location?: string;
+  status?: string;
+  endpoint?: string;
+  currentMasterVersion?: string;
+  masterAuth?: { clusterCaCertificate?: string };
+  releaseChannel?: { channel?: string };
+  autopilot?: { enabled?: boolean };
+  shieldedNodes?: { enabled?: boolean };
+  addonsConfig?: { httpLoadBalancing?: { disabled?: boolean } };
+  ipAllocationPolicy?: { useIpAliases?: boolean };
+  privateClusterConfig?: { enablePrivateNodes?: boolean };
+  controlPlaneEndpointsConfig?: { dnsEndpointConfig?: { endpoint?: string; allowExternalTraffic?: boolean } };
+  networkConfig?: {
+    network?: string;
+    subnetwork?: string;
+    datapathProvider?: string;
+    enableMultiNetworking?: boolean;
+    defaultEnablePrivateNodes?: boolean;
+    gatewayApiConfig?: { channel?: string };
+  };
+  nodePools?: GkePool[];
+}
+
+export interface ClusterAddress {
+  project: string;
+  cluster: { name: string; location: string };
+}
+
+export const clusterPath = ({ project, cluster }: ClusterAddress): string =>
+  `projects/${project}/locations/${cluster.location}/clusters/${cluster.name}`;
+
+/** The `projects/…` part of a Compute link. */
+export const pathOfLink = (link: string): string => link.slice(Math.max(0, link.indexOf("projects/")));
+
+export const nameOfLink = (link: string): string => link.slice(link.lastIndexOf("/") + 1);
+
+/** The cluster, or undefined if there is none. */
+export async function readCluster(google: GoogleClient, address: ClusterAddress): Promise<GkeCluster | undefined> {
+  const { value, error } = await attempt(google.get<GkeCluster>("container", clusterPath(address)));
+  if (error && error.kind !== "not-found") throw error;
+  return value;
+}
+
+interface InstanceGroupManager {
+  targetSize?: number;
+  currentActions?: Record<string, number>;
+}
+
+export interface PoolSize {
+  /** How many nodes the pool is set to have. */
+  wanted: number;
+  /** How many VMs exist, those on their way out included. */
+  running: number;
+}
+
+/** GKE does not say how large a pool is: only its instance groups know. */
+export async function readPoolSize(google: GoogleClient, pool: GkePool): Promise<PoolSize> {
+  const size = { wanted: 0, running: 0 };
+  for (const url of pool.instanceGroupUrls ?? []) {
+    const { value, error } = await attempt(google.get<InstanceGroupManager>("compute", pathOfLink(url)));
+    if (error && error.kind !== "not-found") throw error;
+    const { targetSize = 0, currentActions: { creating = 0, creatingWithoutRetries = 0, deleting = 0 } = {} } =
+      value ?? {};
+    size.wanted += targetSize;
+    size.running += Math.max(0, targetSize - creating - creatingWithoutRetries) + deleting;
+  }
+  return size;
+}

@@ -1,0 +1,29 @@
+import { attempt } from "../../google/error.js";
+import type { Finding } from "../../report/types.js";
+import type { Context, PlannedPool, PreflightCheck } from "../context.js";
+import { blocking, pass, unknown } from "../findings.js";
+
+async function checkPool(
+  { config, google }: Context,
+  { name, machineType, zone, grows, machine }: PlannedPool,
+): Promise<Finding> {
+  const { error } = await attempt(
+    google.get("compute", `projects/${config.project}/zones/${zone}/machineTypes/${machineType}`),
+  );
+  if (!error) return pass(`${zone} offers ${machineType}.`);
+  // Compute answers 400 for a zone that does not exist.
+  const isAbsent = error.kind === "not-found" || (error.kind === "refused" && /zone/i.test(error.message));
+  if (!isAbsent) return unknown(`whether ${zone} offers ${machineType}`, error, "roles/compute.viewer");
+  // GKE can offer a TPU shape that Compute does not list to the project.
+  return blocking(
+    grows && !machine.tpu,
+    `${zone} does not offer ${machineType}, which pool ${name} asks for.`,
+    `Set llmd-gke:pools.${name}.zone to one from \`gcloud compute machine-types list --filter name=${machineType}\`.`,
+  );
+}
+
+export const machine: PreflightCheck = {
+  id: "machine-type",
+  summary: "Each pool's zone offers its machine type",
+  run: (context) => Promise.all(context.pools.map((pool) => checkPool(context, pool))),
+};

@@ -1,0 +1,129 @@
+import { attempt, type Read } from "../../google/error.js";
+import type { Finding } from "../../report/types.js";
+import type { Context, PlannedPool, PreflightCheck, Quota } from "../context.js";
+import { blocking, pass, unknown, warn } from "../findings.js";
+
+interface Demand {
+  scope: "region" | "project" | "family";
+  metric: string;
+  amount: number;
+  /** The update would need it at once, and the metric is known to be the one that counts. */
+  blocks: boolean;
+  /** Most projects have no such limit, so its absence is no news. */
+  optional?: boolean;
+}
+
+interface QuotaInfo {
+  dimensionsInfos?: {
+    dimensions?: Record<string, string>;
+    details?: { value?: string };
+    applicableLocations?: string[];
+  }[];
+}
+
+function* acceleratorDemands(pool: PlannedPool): Iterable<Demand> {
+  const { machine, capacity, grows, autoscaled, growth = pool.nodes } = pool;
+  // A reservation already holds its quota.
+  if (capacity === "reservation") return;
+  const demand = { amount: growth * (machine.tpu?.chips ?? machine.gpus), blocks: grows && !autoscaled };
+  if (machine.family === "tpu-v6e" && capacity === "on-demand") yield { ...demand, scope: "family", metric: "CT6E" };
+  if (!machine.quota) return;
+  const name = `NVIDIA_${machine.quota.name}`;
+  yield { ...demand, scope: "project", metric: "GPUS_ALL_REGIONS", optional: true };
+  if (capacity !== "on-demand") yield { ...demand, scope: "region", metric: `PREEMPTIBLE_${name}_GPUS` };
+  else if (machine.quota.onDemand === "metric") yield { ...demand, scope: "region", metric: `${name}_GPUS` };
+  else yield { ...demand, scope: "family", metric: name };
+}
+
+function* demandsOf({ config, pools, createsCluster }: Context): Iterable<Demand> {
+  const { privateNodes, systemPool } = config.cluster;
+  for (const pool of pools) yield* acceleratorDemands(pool);
+  const systemNodes = createsCluster ? systemPool.minNodes : 0;
+  const nodes = pools.reduce(
+    (sum, { grows, autoscaled, growth = 0 }) => sum + (grows && !autoscaled ? growth : 0),
+    systemNodes,
+  );
+  const regional = { scope: "region", optional: true } as const;
+  yield { ...regional, metric: "INSTANCES", amount: nodes, blocks: true };
+  // An existing cluster may make private nodes whatever the file says.
+  if (!privateNodes) yield { ...regional, metric: "IN_USE_ADDRESSES", amount: nodes, blocks: !config.cluster.existing };
+  const cpus = Number(/\d+$/.exec(systemPool.machineType)?.[0] ?? 0);
+  if (/^(e2|n1)-/.test(systemPool.machineType))
+    yield { ...regional, metric: "CPUS", amount: systemNodes * cpus, blocks: false };
+  // A failed update may have made some of these already, so they only warn.
+  const fabrics = createsCluster ? pools.filter((pool) => pool.nicAttachment !== "none").length : 0;
+  const networks = 2 * fabrics + (createsCluster && !config.network.vpc ? 1 : 0);
+  yield { scope: "project", metric: "NETWORKS", amount: networks, blocks: false, optional: true };
+}
+
+function combine(demands: Demand[]): Demand[] {
+  const byMetric = Map.groupBy(
+    demands.filter(({ amount }) => amount > 0),
+    ({ metric, blocks }) => `${metric} ${blocks}`,
+  );
+  return [...byMetric.values()].map((same) =>
+    same.reduce((sum, next) => ({ ...sum, amount: sum.amount + next.amount })),
+  );
+}
+
+/** Cloud Quotas gives a family's limit and no usage. An entry that names the family outranks the default. */
+async function familyQuotas({ config, google }: Context, family: string): Promise<Quota[]> {
+  const unit = family.startsWith("NVIDIA") ? "GPU" : "TPU";
+  const service = `projects/${config.project}/locations/global/services/compute.googleapis.com`;
+  const info = await google.get<QuotaInfo>(
+    "cloudquotas",
+    `${service}/quotaInfos/${unit}S-PER-${unit}-FAMILY-per-project-region`,
+  );
+  const here =
+    info.dimensionsInfos?.filter(({ applicableLocations }) => applicableLocations?.includes(config.region)) ?? [];
+  const named = (wanted?: string) =>
+    here.find(({ dimensions }) => dimensions?.[`${unit.toLowerCase()}_family`] === wanted);
+  const entry = named(family) ?? named(undefined);
+  return entry ? [{ metric: family, limit: Number(entry.details?.value ?? 0) }] : [];
+}
+
+function judge({ config }: Context, demand: Demand, quota: Quota | undefined): Finding[] {
+  const { limit = 0, usage = 0 } = quota ?? {};
+  const label = `Quota ${quota?.metric ?? demand.metric} in ${demand.scope === "project" ? `project ${config.project}` : config.region}`;
+  const fix = `Ask for more at https://console.cloud.google.com/iam-admin/quotas?project=${config.project}, or use fewer nodes.`;
+  if (!quota && demand.optional) return [];
+  if (limit < 0) return [pass(`${label} is unlimited.`)];
+  // A project that never asked for one quota may draw on another, so zero proves nothing.
+  if (limit === 0)
+    return [warn(`${label} is ${quota ? "zero" : "not listed"}, and the stack needs ${demand.amount}.`, fix)];
+  const tally = `${label} leaves ${limit - usage} of ${limit}, and the stack needs ${demand.amount} more.`;
+  return [demand.amount <= limit - usage ? pass(tally) : blocking(demand.blocks, tally, fix)];
+}
+
+async function checkDemand(context: Context, demand: Demand, region: Read<{ quotas?: Quota[] }>): Promise<Finding[]> {
+  const find = (quotas: Quota[] | undefined, metric = demand.metric) =>
+    quotas?.find((quota) => quota.metric === metric);
+  if (demand.scope !== "family") {
+    const { value, error } = demand.scope === "region" ? region : context.project;
+    return error
+      ? [unknown(`the ${demand.scope}'s quotas`, error, "roles/compute.viewer")]
+      : judge(context, demand, find(value.quotas));
+  }
+  // Many projects still have a family's quota under its older metric, which also gives the usage.
+  const older = find(region.value?.quotas, `${demand.metric}_GPUS`);
+  if (older?.limit) return judge(context, demand, older);
+  const { value, error } = await attempt(familyQuotas(context, demand.metric));
+  return error
+    ? [unknown(`quota ${demand.metric}`, error, "roles/cloudquotas.viewer")]
+    : judge(context, demand, find(value));
+}
+
+export const quota: PreflightCheck = {
+  id: "quota",
+  summary: "Quota covers what the update adds",
+  async run(context) {
+    const { config, google } = context;
+    const demands = combine([...demandsOf(context)]);
+    if (demands.length === 0) return [];
+    const region = await attempt(
+      google.get<{ quotas?: Quota[] }>("compute", `projects/${config.project}/regions/${config.region}`),
+    );
+    const findings = (await Promise.all(demands.map((demand) => checkDemand(context, demand, region)))).flat();
+    return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
+  },
+};

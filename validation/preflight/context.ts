@@ -1,0 +1,105 @@
+import { listPools, type Pool, type StackConfig } from "../../config/index.js";
+import { LABELS } from "../../platform/labels.js";
+import type { GoogleClient } from "../google/client.js";
+import { attempt, type Read } from "../google/error.js";
+import { readCluster, readPoolSize, type GkeCluster, type GkePool, type PoolSize } from "../google/gke.js";
+import type { Finding } from "../report/types.js";
+import type { PreflightMode } from "./types.js";
+
+export interface LivePool extends GkePool {
+  size: Read<PoolSize>;
+  /** This stack made it. */
+  isOurs: boolean;
+}
+
+export interface PlannedPool extends Pool {
+  /** The nodes that an update would add. Undefined when the pool's present size could not be read. */
+  growth?: number;
+  /** An update is known to create the pool or to add nodes to it. */
+  grows: boolean;
+}
+
+export interface Quota {
+  metric?: string;
+  limit?: number;
+  usage?: number;
+}
+
+export interface Subnet {
+  name: string;
+  network?: string;
+  description?: string;
+  ipCidrRange?: string;
+  secondaryIpRanges?: { rangeName?: string; ipCidrRange?: string }[];
+  purpose?: string;
+  role?: string;
+}
+
+/** What several checks need, read once. */
+export interface Context {
+  config: StackConfig;
+  mode: PreflightMode;
+  google: GoogleClient;
+  /** Its value is undefined when there is no such cluster. */
+  cluster: Read<GkeCluster | undefined>;
+  /** An update is known to create the cluster. */
+  createsCluster: boolean;
+  livePools: LivePool[];
+  pools: PlannedPool[];
+  project: Read<{ defaultServiceAccount?: string; quotas?: Quota[] }>;
+  /** The cluster's VPC, and its subnets in the region. Absent until the stack has made its own. */
+  vpc?: { path: string; project: string; subnets: Read<Subnet[]> };
+}
+
+export interface PreflightCheck {
+  id: string;
+  summary: string;
+  /** No findings means that the check does not apply to this stack. */
+  run(context: Context): Finding[] | Promise<Finding[]>;
+}
+
+async function readLivePool(google: GoogleClient, config: StackConfig, pool: GkePool): Promise<LivePool> {
+  const labelled = pool.config?.labels?.[LABELS.cluster] === config.cluster.name;
+  // Several stacks may join one existing cluster, and all label their pools alike.
+  const isOurs = labelled && (!config.cluster.existing || Object.hasOwn(config.pools, pool.name));
+  return { ...pool, isOurs, size: await attempt(readPoolSize(google, pool)) };
+}
+
+/** A live pool of another shape is replaced, so none of its nodes count. */
+function isSameShape(pool: Pool, { config, locations }: GkePool): boolean {
+  const reservation = config?.reservationAffinity?.values?.[0];
+  const sameCapacity = reservation === pool.reservation && Boolean(config?.spot) === (pool.capacity === "spot");
+  return sameCapacity && config?.machineType === pool.machineType && locations?.[0] === pool.zone;
+}
+
+function plan(pool: Pool, cluster: Context["cluster"], livePools: LivePool[]): PlannedPool {
+  if (cluster.error) return { ...pool, grows: false };
+  const live = livePools.find((candidate) => candidate.name === pool.name && isSameShape(pool, candidate));
+  if (!live) return { ...pool, growth: pool.nodes, grows: true };
+  const growth = live.size.value && Math.max(0, pool.nodes - live.size.value.wanted);
+  return { ...pool, growth, grows: !pool.autoscaled && Boolean(growth) };
+}
+
+async function readVpc(google: GoogleClient, config: StackConfig, cluster?: GkeCluster): Promise<Context["vpc"]> {
+  const { vpc, hostProject = config.project } = config.network;
+  const path = cluster?.networkConfig?.network ?? (vpc && `projects/${hostProject}/global/networks/${vpc}`);
+  if (!path) return undefined;
+  const project = path.split("/")[1] ?? config.project;
+  const all = google.list<Subnet>(`projects/${project}/regions/${config.region}/subnetworks`);
+  const subnets = await attempt(all.then((found) => found.filter(({ network }) => network?.endsWith(`/${path}`))));
+  return { path, project, subnets };
+}
+
+export async function readContext(google: GoogleClient, config: StackConfig, mode: PreflightMode): Promise<Context> {
+  const [cluster, project] = await Promise.all([
+    attempt(readCluster(google, config)),
+    attempt(google.get<NonNullable<Context["project"]["value"]>>("compute", `projects/${config.project}`)),
+  ]);
+  const [livePools, vpc] = await Promise.all([
+    Promise.all((cluster.value?.nodePools ?? []).map((pool) => readLivePool(google, config, pool))),
+    readVpc(google, config, cluster.value),
+  ]);
+  const createsCluster = !config.cluster.existing && !cluster.error && !cluster.value;
+  const pools = listPools(config).map((pool) => plan(pool, cluster, livePools));
+  return { config, mode, google, cluster, createsCluster, livePools, pools, project, vpc };
+}

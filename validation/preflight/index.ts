@@ -1,0 +1,69 @@
+import type { StackConfig } from "../../config/index.js";
+import { GoogleClient } from "../google/client.js";
+import type { Patience } from "../google/http.js";
+import { googleSettings, type GoogleSettings } from "../google/settings.js";
+import { checkOf } from "../report/status.js";
+import type { Check } from "../report/types.js";
+import { apis } from "./checks/apis.js";
+import { cluster } from "./checks/cluster.js";
+import { gateway } from "./checks/gateway.js";
+import { checkIdentity } from "./checks/identity.js";
+import { machine } from "./checks/machine.js";
+import { networkMix } from "./checks/network-mix.js";
+import { networkProfile } from "./checks/network-profile.js";
+import { permissions } from "./checks/permissions.js";
+import { quota } from "./checks/quota.js";
+import { reservation } from "./checks/reservation.js";
+import { serviceAgent } from "./checks/service-agent.js";
+import { version } from "./checks/version.js";
+import { vpc } from "./checks/vpc.js";
+import { readContext, type Context, type PreflightCheck } from "./context.js";
+import { factsOf } from "./facts.js";
+import type { PreflightMode, PreflightResult } from "./types.js";
+
+export { googleSettings, type GoogleSettings };
+export type { ClusterFacts, PreflightFacts, PreflightMode, PreflightResult } from "./types.js";
+
+const CHECKS = [
+  apis,
+  permissions,
+  serviceAgent,
+  cluster,
+  version,
+  machine,
+  networkProfile,
+  reservation,
+  quota,
+  vpc,
+  networkMix,
+  gateway,
+];
+
+export interface PreflightOptions {
+  mode: PreflightMode;
+  /** From `googleSettings(config)`. The default reads the environment alone. */
+  credentials?: GoogleSettings;
+  patience?: Patience;
+}
+
+async function runCheck(check: PreflightCheck, context: Context): Promise<Check> {
+  const findings = await check.run(context);
+  const result = checkOf(check.id, check.summary, findings);
+  return findings.length > 0 ? result : { ...result, status: "not-applicable" };
+}
+
+/** Reads the project, changes nothing, and says what would stop the stack before anything bills. */
+export async function runPreflight(config: StackConfig, options: PreflightOptions): Promise<PreflightResult> {
+  const google = new GoogleClient(options.credentials ?? googleSettings(), config.project, options.patience);
+  const identity = await checkIdentity(google);
+  const context = identity.signedIn ? await readContext(google, config, options.mode) : undefined;
+  const checks = [
+    identity.check,
+    ...(context ? await Promise.all(CHECKS.map((check) => runCheck(check, context))) : []),
+  ];
+  return {
+    checks,
+    blocked: checks.some(({ status }) => status === "fail"),
+    facts: context ? factsOf(context) : { poolSizes: {} },
+  };
+}
