@@ -2,7 +2,7 @@ import { poolChanges } from "./pools.js";
 import { messagesOf, stepsOf, type Step } from "./steps.js";
 import type { PoolChange, PreviewRecord, Review } from "./types.js";
 
-export { renderReview, REVIEW_MARKER } from "./markdown.js";
+export { renderReview } from "./markdown.js";
 export type { PoolChange, PreviewRecord, ResourceChange, Review, StateResource } from "./types.js";
 
 const CLUSTER = "gcp:container/cluster:Cluster";

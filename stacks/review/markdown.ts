@@ -3,9 +3,6 @@ import { markdownSection, markdownTable } from "../../validation/report/markdown
 import { count } from "../../validation/report/wording.js";
 import type { Action, PoolAction, PoolChange, PoolSize, Review } from "./types.js";
 
-/** The first line, by which a workflow finds its earlier comment. */
-export const REVIEW_MARKER = "<!-- llmd-gke preview -->";
-
 // A comment holds 65,536 characters.
 const MAX_RESOURCES = 100;
 const MAX_MESSAGES = 10;
@@ -104,7 +101,6 @@ function messageList(messages: string[]): string {
 export function renderReview(review: Review): string {
   const pools = review.pools.map((pool) => poolRow(pool, review.outcome === "complete"));
   const blocks = [
-    REVIEW_MARKER,
     `## ${headline(review)}`,
     summary(review),
     markdownSection("Errors", messageList(review.errors)),

@@ -26,7 +26,7 @@ function nodesOf({ inputs, outputs }: StateResource): number {
 }
 
 /** The accelerator pools in the state, by name. */
-function presentPools(state: StateResource[]): Map<string, PresentPool> {
+export function presentPools(state: StateResource[]): Map<string, PresentPool> {
   const pools = new Map<string, PresentPool>();
   for (const resource of state.filter(({ type }) => type === NODE_POOL)) {
     const size = sizeOf(String(valueAt(resource.inputs, ["nodeConfig", "machineType"])), nodesOf(resource));
