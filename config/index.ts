@@ -1,5 +1,8 @@
+export { ENCRYPTED } from "./explain.js";
 export { loadStackFile, readStackFile, readStackText } from "./file.js";
 export { defineStackConfig, parseStackConfig, toRawConfig } from "./parse.js";
+export { lacksRdma } from "./rules/path.js";
+export { DEFAULT_RANGES, defineCluster, definePool, type ClusterSettings, type PoolSettings } from "./parts.js";
 export { listPools, type Pool } from "./pools.js";
 export { versionFloors } from "./rules/versions.js";
 export { gatesSchema, waiverSchema } from "./schema/gates.js";
@@ -9,6 +12,7 @@ export {
   keyPath,
   stackKey,
   stackSchema,
+  type ClusterConfig,
   type Guide,
   type PoolConfig,
   type StackConfig,

@@ -52,10 +52,11 @@ function without(input: unknown, mistakes: Mistake[]): Draft {
 }
 
 function withDerivedDefaults(settings: Settings): StackConfig {
-  const { cluster, path, region } = settings;
+  const { cluster, guide, path, region } = settings;
   // It follows from the path alone, so that adding a pool never changes the cluster.
   const version = cluster.version ?? (path === "dra" && !cluster.existing ? GKE_FLOORS.gpuDra.from[0] : undefined);
-  return { ...settings, cluster: { ...cluster, location: cluster.location ?? region, ...(version && { version }) } };
+  const topologyLabels = settings.topologyLabels ?? (guide === "pd-disaggregation" || guide === "wide-ep");
+  return { ...settings, topologyLabels, cluster: { ...cluster, location: cluster.location ?? region, ...(version && { version }) } };
 }
 
 function validate(values: unknown, earlier: InputProblem[]): StackConfig {

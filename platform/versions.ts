@@ -79,3 +79,4 @@ export function draChartName(version: string): string {
 export const DRA_MIN_GPU_DRIVER = "565";
 
 export const INFERENCE_EXTENSION_VERSION = "v1.5.0";
+export const DEFAULT_INFERENCE_POOL_MANIFEST = `https://github.com/kubernetes-sigs/gateway-api-inference-extension/releases/download/${INFERENCE_EXTENSION_VERSION}/v1-manifests.yaml`;

@@ -25,6 +25,7 @@ export function* pathRules(draft: Draft): Iterable<Mistake> {
     }
   }
   if (path === "multinet") yield* oneFabric(draft);
+  if (path === "dra") yield* oneDraDriver(draft);
   if (path === "dra" && draft.network?.hostProject) {
     yield mistake(
       "network.hostProject",
@@ -45,6 +46,17 @@ function* oneFabric(draft: Draft): Iterable<Mistake> {
     yield mistake(
       `pools.${name}.zone`,
       `An RDMA network lies in one zone, and ${zone} cannot reach pool ${first?.name} in ${first?.zone}. Use that zone, or another stack.`,
+    );
+  }
+}
+
+function* oneDraDriver(draft: Draft): Iterable<Mistake> {
+  const pools = poolsOf(draft);
+  const byDra = pools.find(({ machine }) => machine?.paths.dra?.gpuAllocation === "dra");
+  for (const { name, machine } of byDra ? pools.filter(({ machine }) => machine?.rack) : []) {
+    yield mistake(
+      `pools.${name}.machineType`,
+      `${machine?.title} needs NVIDIA's DRA driver with GPUs off, and pool ${byDra?.name} needs them on. Give each its own cluster.`,
     );
   }
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DRA_CHART, INFERENCE_EXTENSION_VERSION } from "../../platform/versions.js";
+import { DEFAULT_INFERENCE_POOL_MANIFEST, DRA_CHART } from "../../platform/versions.js";
 import { image, text } from "./values.js";
 
 const optionalImage = image.optional();
@@ -15,6 +15,7 @@ export const imagesSchema = z.strictObject({
   iperf3: optionalImage.describe("Has iperf3, for pools without RDMA."),
   gib: optionalImage.describe("The gIB installer, at v1.1.0 or later."),
   pause: optionalImage.describe("The idle container of the installers."),
+  labeller: optionalImage.describe("Has Node 22.6 or later, for `topologyLabels`."),
   asapd: optionalImage.describe("asapd-lite, which brings up the NICs of A4X Max."),
 });
 
@@ -27,8 +28,6 @@ export const chartSchema = z.strictObject({
     .describe("The chart's version. Numbering restarted at 0.4.0, which is newer than 25.12.0."),
 });
 
-export const inferencePoolManifest = text(/^\S+$/, "an address or a file's path")
-  .default(
-    `https://github.com/kubernetes-sigs/gateway-api-inference-extension/releases/download/${INFERENCE_EXTENSION_VERSION}/v1-manifests.yaml`,
-  )
+export const inferencePoolManifest = text(/^\S+$/, "an address or a file's absolute path")
+  .default(DEFAULT_INFERENCE_POOL_MANIFEST)
   .describe("Where the InferencePool CRD comes from, on a GKE version too old to bring its own.");

@@ -29,8 +29,8 @@ export const stackSchema = z.strictObject({
   podPreflight: z.boolean().default(false).describe("Puts the pod preflight script in the namespace, as a ConfigMap."),
   topologyLabels: z
     .boolean()
-    .default(false)
-    .describe("Copies each node's topology labels to the namespace's pods, for llm-d's router."),
+    .optional()
+    .describe("Copies each node's topology labels onto the namespace's model servers, where llm-d's router reads them. On by default under the guides `pd-disaggregation` and `wide-ep`."),
   lasting: z.boolean().default(false).describe("Protects the cluster and its pools from deletion, even by a destroy."),
   expendable: z
     .array(text(/^(?:cluster|pools\.[a-z][-a-z0-9]*)$/, "cluster, or pools.NAME"))
@@ -44,7 +44,9 @@ export type PoolConfig = z.output<typeof poolSchema>;
 export type Guide = (typeof GUIDES)[number];
 
 /** A valid stack file, with its defaults filled in. */
-export type StackConfig = Settings & { cluster: { location: string } };
+export type StackConfig = Settings & { cluster: { location: string }; topologyLabels: boolean };
+
+export type ClusterConfig = StackConfig["cluster"];
 
 /** A top-level key as the stack file spells it. */
 export function stackKey(name: string): string {

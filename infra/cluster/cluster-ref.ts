@@ -1,0 +1,39 @@
+import type * as pulumi from "@pulumi/pulumi";
+
+/** What a pool needs to know of its cluster. `GkeCluster` has one as `ref`; write your own for any other cluster. */
+export interface ClusterRef {
+  project: string;
+  /** The control plane's region or zone. */
+  location: string;
+  name: string;
+  /** The name as an output of the cluster, so that its pools wait for it and are replaced with it. */
+  resourceName?: pulumi.Input<string>;
+  /** Stated on every pool, since the provider would otherwise ask for public addresses. */
+  privateNodes: pulumi.Input<boolean>;
+  nodeServiceAccount?: string;
+  /** Default: true, which a cluster on a release channel requires. */
+  autoUpgrade?: boolean;
+}
+
+const SCOPE = "https://www.googleapis.com/auth/";
+
+/** gcloud's `gke-default`. The first lets a node download its GPU driver. */
+const DEFAULT_SCOPES = [
+  "devstorage.read_only",
+  "logging.write",
+  "monitoring",
+  "service.management.readonly",
+  "servicecontrol",
+  "trace.append",
+];
+
+/** Roles limit an account of the user's own. The Compute Engine account may be an Editor, so scopes limit it. */
+export function nodeIdentity(serviceAccount: string | undefined): { serviceAccount?: string; oauthScopes: string[] } {
+  const scopes = serviceAccount === undefined ? DEFAULT_SCOPES : ["cloud-platform"];
+  return { serviceAccount, oauthScopes: scopes.map((scope) => SCOPE + scope) };
+}
+
+/** The inputs that tie a pool to its cluster. */
+export function inCluster({ project, location, name, resourceName }: ClusterRef) {
+  return { project, location, cluster: resourceName ?? name };
+}

@@ -1,0 +1,125 @@
+import * as gcp from "@pulumi/gcp";
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { defineCluster, type ClusterConfig, type ClusterSettings } from "../../config/index.js";
+import { SYSTEM_POOL } from "../../platform/labels.js";
+import type { Path } from "../../platform/machines.js";
+import { FIXED_NAME } from "../component.js";
+import { ApiAccess } from "../gates/index.js";
+import type { NetworkRef } from "../network/cluster-network.js";
+import { inCluster, nodeIdentity, type ClusterRef } from "./cluster-ref.js";
+import { kubeconfigFor } from "./kubeconfig.js";
+import { maintenancePolicy } from "./maintenance.js";
+
+export interface GkeClusterArgs {
+  project: string;
+  region: string;
+  /** Default: `dra`. */
+  path?: Path;
+  /** The keys of `llmd-gke:cluster`. */
+  settings: ClusterSettings;
+  /** Default: the project's `default` VPC. */
+  network?: NetworkRef;
+  gatewayApi?: boolean;
+  /** Turns Shielded Nodes off, as A4X Max requires. */
+  bareMetal?: boolean;
+  /** Protects the cluster from deletion. */
+  lasting?: boolean;
+}
+
+function clusterInputs(args: GkeClusterArgs, settings: ClusterConfig): gcp.container.ClusterArgs {
+  const { project, path, network, gatewayApi, bareMetal, lasting = false } = args;
+  const { name, location, releaseChannel, nodeServiceAccount } = settings;
+  return {
+    project,
+    name,
+    location,
+    minMasterVersion: settings.version,
+    releaseChannel: { channel: releaseChannel === "none" ? "UNSPECIFIED" : releaseChannel.toUpperCase() },
+    maintenancePolicy: maintenancePolicy(settings),
+    network: network?.vpc,
+    subnetwork: network?.subnet,
+    networkingMode: "VPC_NATIVE",
+    ipAllocationPolicy: {
+      clusterSecondaryRangeName: network?.podRangeName,
+      servicesSecondaryRangeName: network?.serviceRangeName,
+    },
+    datapathProvider: "ADVANCED_DATAPATH",
+    enableMultiNetworking: path === "multinet",
+    enableShieldedNodes: !bareMetal,
+    gatewayApiConfig: gatewayApi ? { channel: "CHANNEL_STANDARD" } : undefined,
+    privateClusterConfig: { enablePrivateNodes: settings.privateNodes },
+    controlPlaneEndpointsConfig: settings.dnsEndpoint ? { dnsEndpointConfig: { allowExternalTraffic: true } } : undefined,
+    // GKE insists on a first pool. It lives for minutes, but needs an identity that the project allows.
+    initialNodeCount: 1,
+    removeDefaultNodePool: true,
+    nodeConfig: nodeServiceAccount === undefined ? undefined : nodeIdentity(nodeServiceAccount),
+    deletionProtection: lasting,
+  };
+}
+
+/** It is tied to no zone, so that one zone's stockout cannot cost the GPUs. */
+function systemPoolInputs(cluster: ClusterRef, { systemPool }: ClusterConfig): gcp.container.NodePoolArgs {
+  return {
+    ...inCluster(cluster),
+    name: SYSTEM_POOL,
+    initialNodeCount: 1,
+    autoscaling: { totalMinNodeCount: systemPool.minNodes, totalMaxNodeCount: systemPool.maxNodes, locationPolicy: "ANY" },
+    management: { autoRepair: true, autoUpgrade: cluster.autoUpgrade },
+    networkConfig: { enablePrivateNodes: cluster.privateNodes },
+    upgradeSettings: { maxSurge: 1, maxUnavailable: 0 },
+    nodeConfig: { machineType: systemPool.machineType, imageType: "COS_CONTAINERD", ...nodeIdentity(cluster.nodeServiceAccount) },
+  };
+}
+
+function kubeconfigOf(cluster: gcp.container.Cluster, ref: ClusterRef, byDns: boolean): pulumi.Output<string> {
+  const endpoint = byDns
+    ? pulumi.output({ host: cluster.controlPlaneEndpointsConfig.dnsEndpointConfig.apply((dns) => dns?.endpoint ?? "") })
+    : pulumi.output({ host: cluster.endpoint, caCertificate: cluster.masterAuth.clusterCaCertificate });
+  // The authority's certificate is public, though it comes in one secret with a client key.
+  return pulumi.unsecret(endpoint).apply((api) => kubeconfigFor(ref.project, ref.location, ref.name, api));
+}
+
+/** A Dataplane V2 cluster with a CPU pool. Whatever depends on it waits until its Kubernetes API has answered. */
+export class GkeCluster extends pulumi.ComponentResource {
+  readonly cluster: gcp.container.Cluster;
+  readonly systemPool: gcp.container.NodePool;
+  readonly kubeconfig: pulumi.Output<string>;
+  /** For Kubernetes resources in this cluster. */
+  readonly provider: k8s.Provider;
+  /** What `AcceleratorPool` takes as its `cluster`. */
+  readonly ref: ClusterRef;
+
+  constructor(name: string, args: GkeClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:GkeCluster", name, {}, opts);
+    const settings = defineCluster(args.project, args.region, args.path ?? "dra", args.settings);
+    const kept = { parent: this, ...FIXED_NAME, protect: args.lasting || undefined };
+
+    // With the default pool gone, `nodeConfig` reads back as another pool's, and the difference would replace the cluster.
+    this.cluster = new gcp.container.Cluster(name, clusterInputs(args, settings), { ...kept, ignoreChanges: ["nodeConfig"] });
+    const ref = {
+      project: args.project,
+      location: settings.location,
+      name: settings.name,
+      resourceName: this.cluster.name,
+      privateNodes: settings.privateNodes,
+      nodeServiceAccount: settings.nodeServiceAccount,
+      autoUpgrade: settings.autoUpgrade || settings.releaseChannel !== "none",
+    };
+    this.systemPool = new gcp.container.NodePool(`${name}-${SYSTEM_POOL}`, systemPoolInputs(ref, settings), {
+      ...kept,
+      ignoreChanges: ["initialNodeCount"],
+      deletedWith: this.cluster,
+    });
+    this.kubeconfig = kubeconfigOf(this.cluster, ref, settings.dnsEndpoint);
+    const access = new ApiAccess(name, { kubeconfig: this.kubeconfig }, { parent: this, dependsOn: this.systemPool });
+    // Without an identifier, any edit to the kubeconfig would replace all that the provider made.
+    this.provider = new k8s.Provider(
+      name,
+      { kubeconfig: this.kubeconfig, clusterIdentifier: this.cluster.id },
+      { parent: this, dependsOn: access },
+    );
+    this.ref = { ...ref, resourceName: pulumi.all([this.cluster.name, access.urn]).apply(([cluster]) => cluster) };
+    this.registerOutputs({});
+  }
+}

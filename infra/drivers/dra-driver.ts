@@ -1,0 +1,110 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { mirrored } from "../../platform/images.js";
+import { DRA_DRIVER_NAMESPACE, HOST_PATHS, LABELS, TAINTS } from "../../platform/labels.js";
+import { DRA_CHART, draChartName } from "../../platform/versions.js";
+import { FIXED_NAME } from "../component.js";
+
+/** `gpus` hands out GPUs, on A3 Ultra and A4. `compute-domains` joins nodes by NVLink, on A4X and A4X Max. */
+export type DraDriverMode = "gpus" | "compute-domains";
+
+export interface DraDriverArgs {
+  /** The cluster's name, as in its pools' `llmd-gke.dev/cluster` label. The driver runs on no other node. */
+  cluster: string;
+  /** Default: `gpus`. */
+  mode?: DraDriverMode;
+  repository?: string;
+  version?: string;
+  /** A registry path that takes the place of the image's registry host. */
+  imageMirror?: string;
+}
+
+const CRITICAL_POD_QUOTA = "10000";
+
+const affinity = (matchExpressions: object[]) => ({
+  nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] } },
+});
+const having = (labels: Record<string, string>) =>
+  affinity(Object.entries(labels).map(([key, value]) => ({ key, operator: "In", values: [value] })));
+const tolerate = (...keys: string[]) => keys.map((key) => ({ key, operator: "Exists", effect: "NoSchedule" }));
+
+const MODE_VALUES: Record<DraDriverMode, (cluster: string) => object> = {
+  gpus: (cluster) => ({
+    gpuResourcesEnabledOverride: true,
+    resources: { gpus: { enabled: true }, computeDomains: { enabled: false } },
+    kubeletPlugin: {
+      // Outside kube-system, GKE refuses critical pods that have no quota.
+      priorityClassName: "",
+      tolerations: tolerate(TAINTS.gpu, TAINTS.queued),
+      affinity: having({ [LABELS.cluster]: cluster, [LABELS.gpuDra]: "true" }),
+    },
+  }),
+  "compute-domains": (cluster) => ({
+    resources: { gpus: { enabled: false }, computeDomains: { enabled: true } },
+    // The chart's own affinity wants a control-plane node, and GKE shows none.
+    controller: { affinity: affinity([{ key: LABELS.accelerator, operator: "DoesNotExist" }]) },
+    kubeletPlugin: {
+      tolerations: tolerate(TAINTS.gpu, TAINTS.arch),
+      affinity: having({ [LABELS.cluster]: cluster, [LABELS.arch]: "arm64" }),
+    },
+  }),
+};
+
+function chartImage(version: string): string {
+  return draChartName(version) === "nvidia-dra-driver-gpu"
+    ? "nvcr.io/nvidia/k8s-dra-driver-gpu"
+    : "registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu";
+}
+
+function chartSource(repository: string, version: string) {
+  const chart = draChartName(version);
+  return repository.startsWith("oci://")
+    ? { chart: `${repository.replace(/\/$/, "")}/${chart}`, version }
+    : { chart, version, repositoryOpts: { repo: repository } };
+}
+
+/** NVIDIA's DRA driver, from its Helm chart. */
+export class DraDriver extends pulumi.ComponentResource {
+  readonly namespace: k8s.core.v1.Namespace;
+  readonly release: k8s.helm.v3.Release;
+
+  constructor(name: string, args: DraDriverArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:DraDriver", name, {}, opts);
+    const { cluster, mode = "gpus", repository = DRA_CHART.repository, version = DRA_CHART.version, imageMirror } = args;
+    const child = { parent: this, ...FIXED_NAME };
+    const metadata = { name: DRA_DRIVER_NAMESPACE, labels: { [LABELS.cluster]: cluster } };
+    this.namespace = new k8s.core.v1.Namespace(name, { metadata }, child);
+    const quota = mode === "compute-domains" ? [this.allowCriticalPods(name)] : [];
+    this.release = new k8s.helm.v3.Release(
+      name,
+      {
+        ...chartSource(repository, version),
+        name: DRA_DRIVER_NAMESPACE,
+        namespace: DRA_DRIVER_NAMESPACE,
+        // The gates wait instead. An interrupted wait would leave the release locked.
+        skipAwait: true,
+        // Only compute domains use the chart's CRDs, and Helm never removes one.
+        skipCrds: mode === "gpus",
+        values: {
+          nvidiaDriverRoot: `${HOST_PATHS.nvidia}/`,
+          ...MODE_VALUES[mode](cluster),
+          ...(imageMirror && { image: { repository: mirrored(chartImage(version), imageMirror) } }),
+        },
+      },
+      { ...child, dependsOn: [this.namespace, ...quota] },
+    );
+    this.registerOutputs({});
+  }
+
+  private allowCriticalPods(name: string): k8s.core.v1.ResourceQuota {
+    const critical = { scopeName: "PriorityClass", operator: "In", values: ["system-node-critical", "system-cluster-critical"] };
+    return new k8s.core.v1.ResourceQuota(
+      name,
+      {
+        metadata: { name: "critical-pods", namespace: DRA_DRIVER_NAMESPACE },
+        spec: { hard: { pods: CRITICAL_POD_QUOTA }, scopeSelector: { matchExpressions: [critical] } },
+      },
+      { parent: this, ...FIXED_NAME, dependsOn: this.namespace },
+    );
+  }
+}

@@ -1,0 +1,56 @@
+import type { Footprint, PoolFootprint, Values } from "./footprint.js";
+
+/** What an update would do to nodes that the stack has now. */
+export interface Impact {
+  /** `cluster` or `pools.NAME`, as `llmd-gke:expendable` names it. */
+  resource: string;
+  effect: "replace" | "remove" | "shrink" | "roll";
+  message: string;
+}
+
+function differences(olds: Values, news: Values): string {
+  return Object.keys({ ...olds, ...news })
+    .filter((key) => olds[key] !== news[key])
+    .map((key) => `${key} (${olds[key] ?? "not set"} to ${news[key] ?? "not set"})`)
+    .join(", ");
+}
+
+function sizeOf({ acceleratorsPerNode, unit }: PoolFootprint, nodes: number): string {
+  return `${nodes} ${nodes === 1 ? "node" : "nodes"} with ${nodes * acceleratorsPerNode} ${unit}`;
+}
+
+function* poolImpacts(name: string, old: PoolFootprint, next: PoolFootprint | undefined): Iterable<Impact> {
+  const resource = `pools.${name}`;
+  const all = sizeOf(old, old.nodes);
+  if (next === undefined) {
+    yield { resource, effect: "remove", message: `Removing or renaming pool ${name} deletes its ${all}.` };
+    return;
+  }
+  const replacing = differences(old.replaces, next.replaces);
+  if (replacing) {
+    yield { resource, effect: "replace", message: `Changing ${replacing} replaces pool ${name}, and deletes its ${all} first.` };
+    return;
+  }
+  if (next.nodes < old.nodes) {
+    const verb = next.nodes === 0 ? `Parking pool ${name}` : `Shrinking pool ${name} from ${old.nodes} to ${next.nodes}`;
+    yield { resource, effect: "shrink", message: `${verb} gives up ${sizeOf(old, old.nodes - next.nodes)}.` };
+  }
+  const rolling = differences(old.rolls, next.rolls);
+  if (rolling && old.nodes > 0 && next.nodes > 0) {
+    yield { resource, effect: "roll", message: `Changing ${rolling} recreates pool ${name}'s ${all}, one node at a time.` };
+  }
+}
+
+export function compareFootprints(olds: Footprint, news: Footprint): Impact[] {
+  const pools = Object.entries(olds.pools);
+  const replacing = differences(olds.cluster, news.cluster);
+  if (replacing) {
+    const name = olds.cluster["cluster.name"];
+    const action = olds.cluster["cluster.existing"] === "true" ? `leaves cluster ${name}` : `deletes cluster ${name}`;
+    const lost = pools.map(([pool, old]) => ` Pool ${pool} loses its ${sizeOf(old, old.nodes)}.`).join("");
+    return [{ resource: "cluster", effect: "replace", message: `Changing ${replacing} ${action}.${lost}` }];
+  }
+  return pools.flatMap(([name, old]) => [...poolImpacts(name, old, Object.hasOwn(news.pools, name) ? news.pools[name] : undefined)]);
+}
+
+export const losesResource = ({ effect }: Impact): boolean => effect === "replace" || effect === "remove";

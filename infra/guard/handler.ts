@@ -1,0 +1,37 @@
+import { differIn, type Handler } from "../gates/handler.js";
+import { compareFootprints, losesResource, type Impact } from "./compare.js";
+import type { Footprint } from "./footprint.js";
+
+export interface GuardInputs {
+  footprint: Footprint;
+  expendable: string[];
+  /** Namespaces of an existing cluster that run workloads, when the stack file does not acknowledge them. */
+  unacknowledged: string[];
+}
+
+function refusal({ resource, message }: Impact) {
+  const consent = `add ${resource} to the list llmd-gke:expendable`;
+  return { property: "footprint", reason: `Refused, and nothing was changed. ${message} Put the stack file back or, to accept the loss, ${consent}.` };
+}
+
+/** Asked only on joining: the user's own model servers must not stop a later update from parking a pool. */
+function joiningRefusal(olds: GuardInputs | undefined, { footprint, unacknowledged }: GuardInputs) {
+  const joining = olds === undefined || differIn(olds.footprint, footprint, ["cluster"]);
+  if (!joining || unacknowledged.length === 0) return [];
+  const reason =
+    `Cluster ${footprint.cluster["cluster.name"]} runs workloads, in ${unacknowledged.join(", ")}. Nothing was changed. ` +
+    "If it is the cluster that you mean, set llmd-gke:cluster.acknowledgeWorkloads to true.";
+  return [{ property: "unacknowledged", reason }];
+}
+
+export const handler: Handler<GuardInputs, null> = {
+  check(olds, news) {
+    const impacts = olds ? compareFootprints(olds.footprint, news.footprint) : [];
+    const refused = impacts.filter((impact) => losesResource(impact) && !news.expendable.includes(impact.resource));
+    const failures = [...refused.map(refusal), ...joiningRefusal(olds, news)];
+    if (failures.length === 0) for (const { message } of impacts) console.log(`warning: ${message}`);
+    return failures;
+  },
+  changed: (stored, news) => differIn<GuardInputs>(stored, news, ["footprint"]),
+  run: () => Promise.resolve(null),
+};

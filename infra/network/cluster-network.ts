@@ -1,0 +1,59 @@
+import * as gcp from "@pulumi/gcp";
+import * as pulumi from "@pulumi/pulumi";
+import { DEFAULT_RANGES } from "../../config/index.js";
+import { FIXED_NAME, madeFor } from "../component.js";
+
+/** Where a cluster's nodes, pods and services get their addresses. */
+export interface NetworkRef {
+  /** `projects/PROJECT/global/networks/NAME` */
+  vpc: pulumi.Input<string>;
+  /** `projects/PROJECT/regions/REGION/subnetworks/NAME` */
+  subnet: pulumi.Input<string>;
+  podRangeName?: string;
+  serviceRangeName?: string;
+}
+
+export interface ClusterNetworkArgs {
+  project: string;
+  region: string;
+  /** The cluster's name, which begins the name of each resource. */
+  cluster: string;
+  ranges?: { nodes: string; pods: string; services: string };
+}
+
+/** A VPC with one subnet, for one cluster. */
+export class ClusterNetwork extends pulumi.ComponentResource {
+  readonly vpc: gcp.compute.Network;
+  readonly subnet: gcp.compute.Subnetwork;
+  /** What `GkeCluster` takes as its `network`. */
+  readonly ref: NetworkRef;
+
+  constructor(name: string, args: ClusterNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:ClusterNetwork", name, {}, opts);
+    const { project, region, cluster, ranges = DEFAULT_RANGES } = args;
+    this.vpc = new gcp.compute.Network(
+      name,
+      { project, name: `${cluster}-net`, description: madeFor(cluster), autoCreateSubnetworks: false },
+      { parent: this, ...FIXED_NAME },
+    );
+    this.subnet = new gcp.compute.Subnetwork(
+      name,
+      {
+        project,
+        region,
+        name: `${cluster}-nodes`,
+        network: this.vpc.id,
+        ipCidrRange: ranges.nodes,
+        secondaryIpRanges: [
+          { rangeName: "pods", ipCidrRange: ranges.pods },
+          { rangeName: "services", ipCidrRange: ranges.services },
+        ],
+        privateIpGoogleAccess: true,
+      },
+      // Google refuses to change a range that a cluster uses.
+      { parent: this, ...FIXED_NAME, replaceOnChanges: ["secondaryIpRanges"] },
+    );
+    this.ref = { vpc: this.vpc.id, subnet: this.subnet.id, podRangeName: "pods", serviceRangeName: "services" };
+    this.registerOutputs({});
+  }
+}

@@ -1,0 +1,78 @@
+import * as gcp from "@pulumi/gcp";
+import * as pulumi from "@pulumi/pulumi";
+import { DEFAULT_RANGES } from "../../config/index.js";
+import { planFabric } from "../../platform/address-plan.js";
+import { FIXED_NAME, madeFor } from "../component.js";
+
+const MTU = 8896;
+
+/** One NIC's VPC and subnet, by their short names. */
+export interface Attachment {
+  vpc: pulumi.Input<string>;
+  subnet: pulumi.Input<string>;
+}
+
+export interface FabricRef {
+  gvnic: Attachment;
+  /** In rail order. */
+  rails: Attachment[];
+}
+
+export interface RdmaFabricArgs {
+  project: string;
+  /** An RDMA VPC is bound to one zone. */
+  zone: string;
+  /** The cluster's name, which begins the name of each resource. */
+  cluster: string;
+  /** RDMA NICs on a node. Default: 8. */
+  rails?: number;
+  /** Cut in 16 for the subnets. */
+  range?: string;
+}
+
+/** Path B's cloud side: a VPC for the second host NIC, and a RoCE VPC with a subnet for each rail. */
+export class RdmaFabric extends pulumi.ComponentResource implements FabricRef {
+  readonly gvnicVpc: gcp.compute.Network;
+  readonly rdmaVpc: gcp.compute.Network;
+  readonly firewall: gcp.compute.Firewall;
+  readonly gvnic: Attachment;
+  readonly rails: Attachment[];
+
+  constructor(name: string, args: RdmaFabricArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:RdmaFabric", name, {}, opts);
+    const { project, zone, cluster, rails = 8, range = DEFAULT_RANGES.fabric } = args;
+    const child = { parent: this, ...FIXED_NAME };
+    const ranges = planFabric(range, rails);
+    const region = zone.slice(0, zone.lastIndexOf("-"));
+
+    const vpc = (part: string, networkProfile?: string) =>
+      new gcp.compute.Network(
+        `${name}-${part}`,
+        { project, name: `${cluster}-${part}`, description: madeFor(cluster), autoCreateSubnetworks: false, mtu: MTU, networkProfile },
+        child,
+      );
+    const attach = (part: string, network: gcp.compute.Network, ipCidrRange: string): Attachment => {
+      const subnetArgs = { project, region, name: `${cluster}-${part}`, network: network.id, ipCidrRange };
+      return { vpc: network.name, subnet: new gcp.compute.Subnetwork(`${name}-${part}`, subnetArgs, child).name };
+    };
+
+    this.gvnicVpc = vpc("gvnic");
+    this.gvnic = attach("gvnic", this.gvnicVpc, ranges.gvnic);
+    // The RDMA VPC admits all traffic and takes no firewall rules.
+    this.firewall = new gcp.compute.Firewall(
+      `${name}-gvnic`,
+      {
+        project,
+        name: `${cluster}-gvnic-internal`,
+        network: this.gvnicVpc.id,
+        direction: "INGRESS",
+        sourceRanges: [ranges.gvnic],
+        allows: [{ protocol: "tcp" }, { protocol: "udp" }, { protocol: "icmp" }],
+      },
+      child,
+    );
+    this.rdmaVpc = vpc("rdma", `projects/${project}/global/networkProfiles/${zone}-vpc-roce`);
+    this.rails = ranges.rdma.map((cidr, rail) => attach(`rdma-${rail}`, this.rdmaVpc, cidr));
+    this.registerOutputs({});
+  }
+}

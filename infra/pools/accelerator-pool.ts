@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import * as gcp from "@pulumi/gcp";
+import * as pulumi from "@pulumi/pulumi";
+import { definePool, type Pool, type PoolSettings } from "../../config/index.js";
+import { LABELS } from "../../platform/labels.js";
+import type { Path } from "../../platform/machines.js";
+import type { ClusterRef } from "../cluster/cluster-ref.js";
+import { FIXED_NAME } from "../component.js";
+import type { FabricRef } from "../network/rdma-fabric.js";
+import { poolInputs } from "./pool-inputs.js";
+
+export interface AcceleratorPoolArgs {
+  cluster: ClusterRef;
+  /** The pool's name in GKE. Default: the resource's. */
+  name?: string;
+  /** Default: `dra`. */
+  path?: Path;
+  /** The keys of one of `llmd-gke:pools`. */
+  settings: PoolSettings;
+  /** Required on path `multinet`. */
+  fabric?: FabricRef;
+  /** Protects the pool from deletion. */
+  lasting?: boolean;
+  /** Deleting a Path A pool can hang. Default: 30 minutes. */
+  deleteTimeoutSeconds?: number;
+}
+
+const FILLED_IN_BY_GKE = [
+  "initialNodeCount",
+  "nodeConfig.ephemeralStorageLocalSsdConfig",
+  "nodeConfig.localNvmeSsdBlockConfig",
+  `nodeConfig.labels["${LABELS.networkProfile}"]`,
+];
+
+/** The provider would change these in place: the first two lose every node anyway, and a loaded driver would stay. */
+const NEEDS_NEW_NODES = ["nodeLocations", "nodeConfig.machineType", `nodeConfig.labels["${LABELS.gpuDriver}"]`];
+
+const regionOf = (location: string): string => location.split("-").slice(0, 2).join("-");
+
+/** `CLUSTER-POOL`, cut to Compute Engine's 63 characters with a digest to keep it unique. */
+function policyName(cluster: string, pool: string): string {
+  const full = `${cluster}-${pool}`;
+  return full.length <= 63 ? full : `${full.slice(0, 54)}-${createHash("sha256").update(full).digest("hex").slice(0, 8)}`;
+}
+
+/** A GPU or TPU node pool. */
+export class AcceleratorPool extends pulumi.ComponentResource {
+  readonly nodePool: gcp.container.NodePool;
+  /** Keeps an A4X pool in one NVLink rack. */
+  readonly workloadPolicy?: gcp.compute.ResourcePolicy;
+  /** The settings with their defaults, and what follows from them. */
+  readonly spec: Pool;
+
+  constructor(name: string, args: AcceleratorPoolArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:AcceleratorPool", name, {}, opts);
+    const { cluster, fabric, deleteTimeoutSeconds = 1800 } = args;
+    const region = regionOf(cluster.location);
+    const pool = definePool(args.name ?? name, region, args.path ?? "dra", args.settings);
+    this.spec = pool;
+
+    if (pool.machine.rack && pool.placementPolicy === undefined) {
+      const workloadPolicy = { type: "HIGH_THROUGHPUT", acceleratorTopology: pool.machine.rack.topology };
+      this.workloadPolicy = new gcp.compute.ResourcePolicy(
+        name,
+        { project: cluster.project, region, name: policyName(cluster.name, pool.name), workloadPolicy },
+        { parent: this, ...FIXED_NAME },
+      );
+    }
+    this.nodePool = new gcp.container.NodePool(
+      name,
+      poolInputs(cluster, pool, { fabric, policyName: pool.placementPolicy ?? this.workloadPolicy?.name }),
+      {
+        parent: this,
+        ...FIXED_NAME,
+        protect: args.lasting || undefined,
+        ignoreChanges: FILLED_IN_BY_GKE,
+        replaceOnChanges: NEEDS_NEW_NODES,
+        customTimeouts: { create: "90m", update: "4h", delete: `${deleteTimeoutSeconds}s` },
+      },
+    );
+    if (pool.nodes === 0) this.warnIfStillRunning();
+    this.registerOutputs({});
+  }
+
+  /** The provider resizes against the size that it last read, which misses what an autoscaler has added since. */
+  private warnIfStillRunning(): void {
+    this.nodePool.nodeCount.apply(async (running) => {
+      if (!running) return;
+      await pulumi.log.warn(`Pool ${this.spec.name} still has ${running} nodes, which bill. Update again to park them.`, this);
+    });
+  }
+}

@@ -1,0 +1,32 @@
+import type { Pool } from "../../config/index.js";
+import { LABELS, TAINTS } from "../../platform/labels.js";
+
+/** GKE installs `latest` and `default` itself, but only beside its own device plugin. */
+export function needsDriverInstaller({ machine, gpuAllocation, driverVersion }: Pool): boolean {
+  return machine.gpus > 0 && (gpuAllocation === "dra" || !["latest", "default"].includes(driverVersion));
+}
+
+export function needsGib({ machine, nicAttachment }: Pool): boolean {
+  return nicAttachment !== "none" && machine.rdma?.hostGib === true;
+}
+
+/** The labels that the stack asks for. GKE adds its own. */
+export function nodeLabels(cluster: string, pool: Pool): Record<string, string> {
+  return {
+    ...pool.labels,
+    [LABELS.cluster]: cluster,
+    ...(pool.nicAttachment === "dranet" && { [LABELS.dranet]: "true" }),
+    ...(pool.gpuAllocation === "dra" && {
+      [LABELS.noDevicePlugin]: "true",
+      [LABELS.gpuPresent]: "true",
+      [LABELS.gpuDra]: "true",
+    }),
+    ...(pool.machine.bareMetal && { [LABELS.unifiedCni]: "cni-migration" }),
+    ...(needsDriverInstaller(pool) && { [LABELS.gpuDriver]: pool.driverVersion }),
+  };
+}
+
+/** GKE adds the GPU taint only while a CPU pool exists, so it is stated. */
+export function nodeTaints({ machine }: Pool): { key: string; value: string; effect: string }[] {
+  return machine.gpus > 0 ? [{ key: TAINTS.gpu, value: "present", effect: "NO_SCHEDULE" }] : [];
+}
