@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schema/stack.schema.json
 # Path A: two reserved A3 Ultra nodes (16 H200 GPUs), with GPUs and RDMA NICs allocated through DRA.
 config:
   gcp:project: acme-ml

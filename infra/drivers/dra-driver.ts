@@ -4,9 +4,7 @@ import { mirrored } from "../../platform/images.js";
 import { DRA_DRIVER_NAMESPACE, HOST_PATHS, LABELS, TAINTS } from "../../platform/labels.js";
 import { DRA_CHART, draChartName } from "../../platform/versions.js";
 import { FIXED_NAME } from "../component.js";
-
-/** `gpus` hands out GPUs, on A3 Ultra and A4. `compute-domains` joins nodes by NVLink, on A4X and A4X Max. */
-export type DraDriverMode = "gpus" | "compute-domains";
+import type { DraDriverMode } from "../pools/nodes.js";
 
 export interface DraDriverArgs {
   /** The cluster's name, as in its pools' `llmd-gke.dev/cluster` label. The driver runs on no other node. */

@@ -10,7 +10,7 @@ export interface GuardInputs {
 }
 
 function refusal({ resource, message }: Impact) {
-  const consent = `add ${resource} to the list llmd-gke:expendable`;
+  const consent = `add "${resource}" to the list llmd-gke:expendable`;
   return { property: "footprint", reason: `Refused, and nothing was changed. ${message} Put the stack file back or, to accept the loss, ${consent}.` };
 }
 

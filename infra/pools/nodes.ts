@@ -30,3 +30,16 @@ export function nodeLabels(cluster: string, pool: Pool): Record<string, string> 
 export function nodeTaints({ machine }: Pool): { key: string; value: string; effect: string }[] {
   return machine.gpus > 0 ? [{ key: TAINTS.gpu, value: "present", effect: "NO_SCHEDULE" }] : [];
 }
+
+/** `gpus` hands out GPUs, on A3 Ultra and A4. `compute-domains` joins nodes by NVLink, on A4X and A4X Max. */
+export type DraDriverMode = "gpus" | "compute-domains";
+
+export function draDriverMode({ gpuAllocation, machine }: Pool): DraDriverMode | undefined {
+  if (gpuAllocation === "dra") return "gpus";
+  return machine.rack ? "compute-domains" : undefined;
+}
+
+/** The RDMA subnets that Path B needs for these pools. */
+export function railsNeeded(pools: Pool[]): number {
+  return Math.max(0, ...pools.map((pool) => (pool.nicAttachment === "multi-network" ? (pool.machine.rdma?.nics ?? 0) : 0)));
+}

@@ -1,0 +1,18 @@
+export {
+  defineStackConfig,
+  loadStackFile,
+  parseStackConfig,
+  stackSchema,
+  type ClusterSettings,
+  type PoolSettings,
+  type StackConfig,
+  type StackConfigInput,
+} from "../config/index.js";
+export * from "../infra/index.js";
+export { InputError, type InputProblem } from "../platform/input-error.js";
+export { MACHINES, type Machine, type MachineType, type Path } from "../platform/machines.js";
+export type * from "../validation/report/types.js";
+export { billingOf, type Billing } from "./billing.js";
+export { handoffFor } from "./handoff/index.js";
+export { planStack, type Plan, type PlannedResource } from "./plan.js";
+export { llmdGkeProgram, stackProgram, type StackOutputs } from "./program.js";

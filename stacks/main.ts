@@ -1,0 +1,1 @@
+export { stackProgram as default } from "./program.js";

@@ -1,0 +1,40 @@
+import * as pulumi from "@pulumi/pulumi";
+import { parseStackConfig, type StackConfig } from "../config/index.js";
+import { InputError } from "../platform/input-error.js";
+import { billingOf, renderBilling } from "./billing.js";
+import { declareStack, type StackOutputs } from "./program/declare.js";
+import { timeoutOverride } from "./program/environment.js";
+import { survey } from "./program/survey.js";
+
+export type { StackOutputs };
+
+/** Pulumi prints a `RunError` as it is, and any other error with its stack. */
+async function withoutStackTrace<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof InputError) throw new pulumi.RunError(`Nothing was changed. Put these right:\n${error.message}`);
+    throw error;
+  }
+}
+
+/** The whole program, for a config in hand: preflight, cheap resources, accelerator pools, gates. */
+export function llmdGkeProgram(config: StackConfig): Promise<StackOutputs> {
+  return withoutStackTrace(async () => {
+    timeoutOverride();
+    await pulumi.log.info(renderBilling(billingOf(config)));
+    return declareStack(config, await survey(config));
+  });
+}
+
+/** Pulumi has decrypted them. They are marked again, so that none of ours is copied into state in the clear. */
+function selectedStackConfig(): Record<string, unknown> {
+  const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
+  const entries = Object.entries(pulumi.runtime.allConfig());
+  return Object.fromEntries(entries.map(([key, value]) => [key, isConfigSecret(key) ? { secure: "" } : value]));
+}
+
+/** The same, for the selected stack's file. */
+export function stackProgram(): Promise<StackOutputs> {
+  return withoutStackTrace(() => llmdGkeProgram(parseStackConfig(selectedStackConfig())));
+}

@@ -1,0 +1,66 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { StackConfig } from "../../config/index.js";
+import { Gates } from "../../infra/gates/index.js";
+import { GatewayGate } from "../../infra/gateway/gateway-gate.js";
+import { Guard } from "../../infra/guard/guard.js";
+import type { AcceleratorPool } from "../../infra/pools/accelerator-pool.js";
+import { needsGib } from "../../infra/pools/nodes.js";
+import { imageFor } from "../../platform/images.js";
+import { handoffFor } from "../handoff/index.js";
+import { timeoutOverride } from "./environment.js";
+import { declareNamespace } from "./namespace.js";
+import { declarePools } from "./pools.js";
+import { declareSite, inside, type Site } from "./site.js";
+import type { Survey } from "./survey.js";
+
+export interface StackOutputs {
+  /** True only when every node has been measured and is good. */
+  ready: pulumi.Output<boolean>;
+  kubeconfig: pulumi.Output<string>;
+  summary: Gates["summary"];
+  /** What llm-d's deployment needs on this cluster. */
+  handoff: ReturnType<typeof handoffFor>;
+}
+
+function declareGateway({ gateway, gates, inferencePoolManifest: manifest }: StackConfig, site: Site): GatewayGate[] {
+  if (gateway === undefined) return [];
+  const timeoutSeconds = timeoutOverride() ?? gates.timeoutSeconds;
+  const args = { kubeconfig: site.kubeconfig, gateway, gkeVersion: site.version, manifest, timeoutSeconds };
+  return [new GatewayGate("gateway", args, inside(site))];
+}
+
+function gatedPool({ spec, nodePool }: AcceleratorPool, config: StackConfig) {
+  return {
+    name: spec.name,
+    machineType: spec.machineType,
+    expectedNodes: spec.autoscaled && spec.nodes > 0 ? undefined : spec.nodes,
+    nodePoolName: nodePool.name,
+    triggers: {
+      driver: spec.driverVersion,
+      ...(needsGib(spec) && { gib: imageFor("gib", spec.machine, config.images) }),
+      ...(spec.gpuAllocation === "dra" && { chart: config.draChart.version }),
+    },
+  };
+}
+
+/** Declares every resource of a stack, cheap things first. */
+export function declareStack(config: StackConfig, survey: Survey): StackOutputs {
+  const { tenants } = survey;
+  const guard = new Guard("guard", { config, workloads: tenants.workloads });
+  const site = declareSite(config, survey, guard);
+  const namespace = declareNamespace(config, site);
+  const gateway = declareGateway(config, site);
+  const pools = declarePools({ config, site, tenants, guard });
+  const { ready, summary } = new Gates("gates", {
+    kubeconfig: site.kubeconfig,
+    cluster: config.cluster.name,
+    path: config.path,
+    pools: pools.map((pool) => gatedPool(pool, config)),
+    settings: { ...config.gates, guide: config.guide, images: config.images },
+    preflight: survey.preflight,
+    checks: gateway.map(({ result }) => result),
+    after: [...site.after, ...namespace],
+    deletedWith: site.deletedWith,
+  });
+  return { ready, kubeconfig: site.kubeconfig, summary, handoff: handoffFor(config) };
+}

@@ -1,0 +1,34 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { listPools, type StackConfig } from "../../config/index.js";
+import { ClaimTemplate, type ClaimFamily } from "../../infra/drivers/claim-template.js";
+import { WorkloadNamespace } from "../../infra/namespace/workload-namespace.js";
+import { LABELLER_IMAGE } from "../../infra/pods/labeller-manifests.js";
+import { PodPreflight, TopologyLabels } from "../../infra/pods/index.js";
+import { mirrored } from "../../platform/images.js";
+import { CLAIM_TEMPLATES } from "../../platform/labels.js";
+import { inside, insideWithProvider, type Site } from "./site.js";
+
+/** One family for each template: A3 Ultra and A4 share theirs. */
+function claimFamilies(config: StackConfig): Map<string, ClaimFamily> {
+  const families = listPools(config)
+    .filter(({ nicAttachment }) => nicAttachment === "dranet")
+    .map(({ machine }) => machine.family as ClaimFamily);
+  return new Map(families.map((family) => [CLAIM_TEMPLATES[family], family]));
+}
+
+/** llm-d's namespace, with what its pods refer to. In an existing cluster, it is made only if there is any. */
+export function declareNamespace(config: StackConfig, site: Site): pulumi.Resource[] {
+  const { namespace, images, podPreflight, topologyLabels } = config;
+  const families = claimFamilies(config);
+  if (families.size === 0 && !podPreflight && !topologyLabels && config.cluster.existing) return [];
+  const args = { kubeconfig: site.kubeconfig, cluster: config.cluster.name, name: namespace };
+  const home = new WorkloadNamespace("namespace", args, inside(site));
+  const opts = insideWithProvider(site, home);
+  const made: pulumi.Resource[] = [...families].map(([name, family]) => new ClaimTemplate(name, { namespace, family }, opts));
+  if (podPreflight) made.push(new PodPreflight("pod-preflight", { namespace }, opts));
+  if (topologyLabels) {
+    const image = images.labeller ?? mirrored(LABELLER_IMAGE, images.mirror);
+    made.push(new TopologyLabels("topology-labels", { namespace, image }, opts));
+  }
+  return [home, ...made];
+}

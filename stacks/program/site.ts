@@ -1,0 +1,96 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { listPools, type StackConfig } from "../../config/index.js";
+import type { ClusterRef } from "../../infra/cluster/cluster-ref.js";
+import { GkeCluster } from "../../infra/cluster/gke-cluster.js";
+import { madeFor, unknown } from "../../infra/component.js";
+import { ApiAccess } from "../../infra/gates/index.js";
+import { EnableGatewayApi } from "../../infra/gateway/enable-gateway-api.js";
+import { ProxySubnet, proxySubnetName } from "../../infra/gateway/proxy-subnet.js";
+import { CloudNat } from "../../infra/network/cloud-nat.js";
+import { ClusterNetwork, type NetworkRef } from "../../infra/network/cluster-network.js";
+import type { Survey } from "./survey.js";
+
+/** The cluster, whoever owns it, as the rest of the program sees it. */
+export interface Site {
+  ref: ClusterRef;
+  kubeconfig: pulumi.Output<string>;
+  version: pulumi.Input<string>;
+  /** What must be there before anything is put in the cluster. */
+  after: pulumi.Resource[];
+  /** A cluster that the stack owns takes its contents with it, even if its API no longer answers. */
+  deletedWith?: pulumi.Resource;
+  provider: k8s.Provider;
+}
+
+function networkOf({ project, region, cluster, network }: StackConfig, guard: pulumi.Resource): NetworkRef {
+  if (network.vpc === undefined) {
+    const args = { project, region, cluster: cluster.name, ranges: network.ranges };
+    return new ClusterNetwork("network", args, { dependsOn: guard }).ref;
+  }
+  const owner = `projects/${network.hostProject ?? project}`;
+  return {
+    vpc: `${owner}/global/networks/${network.vpc}`,
+    subnet: `${owner}/regions/${region}/subnetworks/${network.subnet}`,
+    podRangeName: network.podRangeName,
+    serviceRangeName: network.serviceRangeName,
+  };
+}
+
+/** Somebody else's active subnet serves as well, and stays theirs. */
+function proxySubnet(config: StackConfig, { facts }: Survey, vpc: pulumi.Input<string>, guard: pulumi.Resource) {
+  const { region, gateway, network } = config;
+  const cluster = config.cluster.name;
+  const active = facts.proxySubnet;
+  const theirs = active && (active.name !== proxySubnetName(cluster) || active.description !== madeFor(cluster));
+  if (gateway === undefined || theirs) return [];
+  const project = config.cluster.existing
+    ? pulumi.output(vpc).apply((path) => path.split("/")[1] ?? config.project)
+    : (network.hostProject ?? config.project);
+  return [new ProxySubnet("gateway", { project, region, cluster, vpc, range: network.ranges.proxy }, { dependsOn: guard })];
+}
+
+function ownCluster(config: StackConfig, survey: Survey, guard: pulumi.Resource): Site {
+  const { project, region, path, cluster: settings, lasting } = config;
+  const network = networkOf(config, guard);
+  const needsNat = settings.privateNodes && config.network.nat === "create";
+  const nat = needsNat ? [new CloudNat("nat", { project, region, cluster: settings.name, network }, { dependsOn: guard })] : [];
+  const proxy = proxySubnet(config, survey, network.vpc, guard);
+  const bareMetal = listPools(config).some(({ machine }) => machine.bareMetal);
+  const gke = new GkeCluster(
+    "cluster",
+    { project, region, path, settings, network, gatewayApi: config.gateway !== undefined, bareMetal, lasting },
+    // The cluster's load balancers use the proxy-only subnet, so the cluster must go first.
+    { dependsOn: [guard, ...nat, ...proxy] },
+  );
+  const { ref, kubeconfig, provider, cluster } = gke;
+  return { ref, kubeconfig, provider, version: cluster.masterVersion, after: [gke], deletedWith: cluster };
+}
+
+function existingCluster(config: StackConfig, survey: Survey, guard: pulumi.Resource): Site {
+  const { name, location, nodeServiceAccount, enableGatewayApi } = config.cluster;
+  const facts = survey.facts.cluster;
+  const privateNodes = config.cluster.privateNodes || (facts?.privateNodes ?? unknown<boolean>());
+  const ref = { project: config.project, location, name, privateNodes, nodeServiceAccount };
+  const kubeconfig = pulumi.output(survey.kubeconfig ?? unknown<string>());
+  const access = new ApiAccess("cluster", { kubeconfig }, { dependsOn: guard });
+  const after: pulumi.Resource[] = [access, ...proxySubnet(config, survey, facts?.network ?? unknown<string>(), guard)];
+  if (config.gateway && enableGatewayApi) after.push(new EnableGatewayApi("gateway-api", { cluster: ref }, { dependsOn: access }));
+  const clusterIdentifier = `projects/${config.project}/locations/${location}/clusters/${name}`;
+  const provider = new k8s.Provider("cluster", { kubeconfig, clusterIdentifier }, { dependsOn: access });
+  return { ref, kubeconfig, provider, version: facts?.version ?? unknown<string>(), after };
+}
+
+export function declareSite(config: StackConfig, survey: Survey, guard: pulumi.Resource): Site {
+  return (config.cluster.existing ? existingCluster : ownCluster)(config, survey, guard);
+}
+
+/** The options of a resource that lives in the cluster. */
+export function inside({ after, deletedWith }: Site, ...alsoAfter: pulumi.Resource[]) {
+  return { dependsOn: [...after, ...alsoAfter], deletedWith };
+}
+
+/** The same, for a component of Kubernetes resources. */
+export function insideWithProvider(site: Site, ...alsoAfter: pulumi.Resource[]): pulumi.ComponentResourceOptions {
+  return { ...inside(site, ...alsoAfter), providers: [site.provider] };
+}

@@ -1,0 +1,75 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import type { StackConfig } from "../../config/index.js";
+import { kubeconfigFor } from "../../infra/cluster/kubeconfig.js";
+import { findTenants, NO_TENANTS, type Tenants } from "../../infra/existing/tenants.js";
+import { withCluster } from "../../infra/with-cluster.js";
+import { InputError, messageOf } from "../../platform/input-error.js";
+import { googleSettings, renderChecks, runPreflight } from "../../validation/preflight/index.js";
+import type { ClusterFacts, PreflightFacts, PreflightResult } from "../../validation/preflight/types.js";
+import type { Check } from "../../validation/report/types.js";
+
+/** What is there before the program declares anything. */
+export interface Survey {
+  preflight: Check[];
+  facts: PreflightFacts;
+  tenants: Tenants;
+  /** Of an existing cluster. */
+  kubeconfig?: string;
+}
+
+/** For a plan, which asks nobody. */
+export const NOTHING_KNOWN: Survey = { preflight: [], facts: { poolSizes: {} }, tenants: NO_TENANTS };
+
+/** A rehearsal and the Automation API read it, when the update stops before any gate has made a report. */
+function saveForCaller({ checks, blocked }: PreflightResult): void {
+  const folder = process.env.LLMD_GKE_OUT;
+  if (!folder) return;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "preflight.json"), JSON.stringify({ checks, blocked }, null, 2));
+}
+
+async function preflight(config: StackConfig): Promise<PreflightResult> {
+  const result = await runPreflight(config, {
+    mode: pulumi.runtime.isDryRun() ? "preview" : "update",
+    credentials: googleSettings(pulumi.runtime.allConfig()),
+  });
+  saveForCaller(result);
+  if (result.blocked) throw new pulumi.RunError(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
+  const notable = result.checks.filter(({ status }) => status === "warn" || status === "inconclusive");
+  if (notable.length > 0) await pulumi.log.warn(renderChecks(notable));
+  return result;
+}
+
+function existingKubeconfig({ project, cluster }: StackConfig, facts: ClusterFacts | undefined): string {
+  if (facts === undefined) {
+    throw new pulumi.RunError(`Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`);
+  }
+  const byDns = cluster.dnsEndpoint || !facts.endpoint;
+  if (byDns && !facts.dnsEndpoint) {
+    throw InputError.at("llmd-gke:cluster.dnsEndpoint", `Cluster ${cluster.name} has no DNS endpoint. Remove this key.`);
+  }
+  const endpoint = byDns ? { host: facts.dnsEndpoint ?? "" } : { host: facts.endpoint, caCertificate: facts.caCertificate };
+  return kubeconfigFor(project, cluster.location, cluster.name, endpoint);
+}
+
+async function tenantsOf(config: StackConfig, kubeconfig: string): Promise<Tenants> {
+  try {
+    return await withCluster(kubeconfig, (api) => findTenants(api, config));
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new pulumi.RunError(
+      `The Kubernetes API of cluster ${config.cluster.name} could not be read, so nothing was changed: ${messageOf(error)}\n` +
+        "Check that gke-gcloud-auth-plugin is installed. If the cluster's address is private, set llmd-gke:cluster.dnsEndpoint to true.",
+    );
+  }
+}
+
+/** Only reads. It runs in the program, because a dynamic resource is not run in a preview. */
+export async function survey(config: StackConfig): Promise<Survey> {
+  const { checks, facts } = await preflight(config);
+  if (!config.cluster.existing) return { preflight: checks, facts, tenants: NO_TENANTS };
+  const kubeconfig = existingKubeconfig(config, facts.cluster);
+  return { preflight: checks, facts, tenants: await tenantsOf(config, kubeconfig), kubeconfig };
+}
