@@ -4,10 +4,10 @@ import { GIB_DEFAULT_VERSION } from "./versions.js";
 const GIB = "us-docker.pkg.dev/gce-ai-infra/gpudirect-gib";
 const RDMA_TOOLS = "ghcr.io/llm-d/llm-d-rdma-tools:v0.7.0";
 
-export type ImageRole = "perftest" | "nccl" | "iperf3" | "gib" | "pause" | "asapd";
+export type ImageRole = "perftest" | "nccl" | "iperf3" | "serving" | "gib" | "pause" | "asapd";
 
-/** Neither has a default: nixlbench has no official image, and the serving image is the user's. */
-export type OptionalImageRole = "nixlbench" | "serving";
+/** nixlbench has no official image, so it has no default. */
+export type OptionalImageRole = "nixlbench";
 
 export type ImageSettings = Partial<Record<ImageRole | OptionalImageRole | "mirror", string>>;
 
@@ -20,7 +20,8 @@ const DEFAULTS: Record<ImageRole, (machine?: Machine) => string> = {
   // llm-d's tools image is not known to be built for arm64; Google's diagnostic image has perftest there.
   perftest: (machine) => (machine?.arch === "arm64" ? ncclImage(machine) : RDMA_TOOLS),
   nccl: ncclImage,
-  iperf3: () => RDMA_TOOLS,
+  iperf3: (machine) => (machine?.arch === "arm64" ? "docker.io/networkstatic/iperf3:multiarch" : RDMA_TOOLS),
+  serving: () => "docker.io/vllm/vllm-openai:v0.31.0",
   gib: (machine) => `${GIB}/nccl-plugin-gib${machine?.arch === "arm64" ? "-arm64" : ""}:${GIB_DEFAULT_VERSION}`,
   pause: () => "gke.gcr.io/pause:3.8",
   asapd: () => "us-docker.pkg.dev/gce-ai-infra/asapd-lite/asapd-lite:v0.0.8",

@@ -4,6 +4,9 @@ type Load = () => Promise<{ handler: Handler<never, unknown> }>;
 
 /** Every kind of dynamic resource. Stored state names these for ever, so add rows and never remove one. */
 export const DYNAMIC_KINDS = {
+  Guard: () => import("../guard/handler.js"),
+  Namespace: () => import("../namespace/handler.js"),
+  GatewayGate: () => import("../gateway/handler.js"),
   Verdict: () => import("./handlers/verdict.js"),
 } satisfies Record<string, Load>;
 

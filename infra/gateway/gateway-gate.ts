@@ -18,6 +18,11 @@ export interface GatewayGateArgs {
 export class GatewayGate extends DynamicResource<Check> {
   constructor(name: string, args: GatewayGateArgs, opts?: pulumi.CustomResourceOptions) {
     const { kubeconfig, gateway, gkeVersion, manifest = DEFAULT_INFERENCE_POOL_MANIFEST, timeoutSeconds = 1800 } = args;
-    super("Gateway", name, { kubeconfig, className: GATEWAY_CLASSES[gateway], gkeVersion, manifest, timeoutSeconds }, opts);
+    super(
+      "GatewayGate",
+      name,
+      { kubeconfig, className: GATEWAY_CLASSES[gateway], gkeVersion, manifest, timeoutSeconds },
+      opts,
+    );
   }
 }

@@ -6,7 +6,8 @@ import { kubeconfigFor } from "../../infra/cluster/kubeconfig.js";
 import { findTenants, NO_TENANTS, type Tenants } from "../../infra/existing/tenants.js";
 import { withCluster } from "../../infra/with-cluster.js";
 import { InputError, messageOf } from "../../platform/input-error.js";
-import { googleSettings, renderChecks, runPreflight } from "../../validation/preflight/index.js";
+import { googleSettings, runPreflight } from "../../validation/preflight/index.js";
+import { renderChecks } from "../../validation/report/terminal.js";
 import type { ClusterFacts, PreflightFacts, PreflightResult } from "../../validation/preflight/types.js";
 import type { Check } from "../../validation/report/types.js";
 
@@ -36,7 +37,8 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
     credentials: googleSettings(pulumi.runtime.allConfig()),
   });
   saveForCaller(result);
-  if (result.blocked) throw new pulumi.RunError(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
+  if (result.blocked)
+    throw new pulumi.RunError(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
   const notable = result.checks.filter(({ status }) => status === "warn" || status === "inconclusive");
   if (notable.length > 0) await pulumi.log.warn(renderChecks(notable));
   return result;
@@ -44,13 +46,20 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
 
 function existingKubeconfig({ project, cluster }: StackConfig, facts: ClusterFacts | undefined): string {
   if (facts === undefined) {
-    throw new pulumi.RunError(`Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`);
+    throw new pulumi.RunError(
+      `Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`,
+    );
   }
   const byDns = cluster.dnsEndpoint || !facts.endpoint;
   if (byDns && !facts.dnsEndpoint) {
-    throw InputError.at("llmd-gke:cluster.dnsEndpoint", `Cluster ${cluster.name} has no DNS endpoint. Remove this key.`);
+    throw InputError.at(
+      "llmd-gke:cluster.dnsEndpoint",
+      `Cluster ${cluster.name} has no DNS endpoint. Remove this key.`,
+    );
   }
-  const endpoint = byDns ? { host: facts.dnsEndpoint ?? "" } : { host: facts.endpoint, caCertificate: facts.caCertificate };
+  const endpoint = byDns
+    ? { host: facts.dnsEndpoint ?? "" }
+    : { host: facts.endpoint, caCertificate: facts.caCertificate };
   return kubeconfigFor(project, cluster.location, cluster.name, endpoint);
 }
 
