@@ -7,6 +7,9 @@ export const DYNAMIC_KINDS = {
   Guard: () => import("../guard/handler.js"),
   Namespace: () => import("../namespace/handler.js"),
   GatewayGate: () => import("../gateway/handler.js"),
+  ApiAccess: () => import("./handlers/api-access.js"),
+  Gate: () => import("./handlers/gate.js"),
+  Report: () => import("./handlers/report.js"),
   Verdict: () => import("./handlers/verdict.js"),
 } satisfies Record<string, Load>;
 

@@ -16,6 +16,12 @@ export const API: Record<Kind, [apiVersion: string, plural: string]> = {
   ResourceClaim: ["resource.k8s.io/v1", "resourceclaims"],
   ResourceClaimTemplate: ["resource.k8s.io/v1", "resourceclaimtemplates"],
   Network: ["networking.gke.io/v1", "networks"],
+  GKENetworkParamSet: ["networking.gke.io/v1", "gkenetworkparamsets"],
+  PersistentVolumeClaim: ["v1", "persistentvolumeclaims"],
+  Deployment: ["apps/v1", "deployments"],
+  CustomResourceDefinition: ["apiextensions.k8s.io/v1", "customresourcedefinitions"],
+  GatewayClass: ["gateway.networking.k8s.io/v1", "gatewayclasses"],
+  DeviceClass: ["resource.k8s.io/v1", "deviceclasses"],
   ComputeDomain: ["resource.nvidia.com/v1beta1", "computedomains"],
 };
 

@@ -22,9 +22,15 @@ export interface Kinds {
   DaemonSet: k8s.V1DaemonSet;
   PriorityClass: k8s.V1PriorityClass;
   ResourceSlice: k8s.V1ResourceSlice;
-  ResourceClaim: k8s.V1ResourceClaim;
+  ResourceClaim: k8s.ResourceV1ResourceClaim;
   ResourceClaimTemplate: AnyObject;
   Network: AnyObject;
+  GKENetworkParamSet: AnyObject;
+  PersistentVolumeClaim: AnyObject;
+  Deployment: AnyObject;
+  CustomResourceDefinition: AnyObject;
+  GatewayClass: AnyObject;
+  DeviceClass: AnyObject;
   ComputeDomain: AnyObject;
 }
 
@@ -81,6 +87,8 @@ export class ApiError extends Error {
 export interface Cluster {
   /** Which cluster this is, for people: the context and its server. */
   readonly description: string;
+  /** The kubeconfig context's namespace, if it names one. */
+  readonly namespace?: string | undefined;
   /** Requests sent so far, retries included. */
   readonly requests: number;
   /** Empty when the cluster does not serve the kind. */
@@ -90,6 +98,8 @@ export interface Cluster {
   create<K extends Kind>(kind: K, object: Kinds[K]): Promise<void>;
   /** Throws status 409 when the object's `resourceVersion` is no longer current. */
   replace<K extends Kind>(kind: K, object: Kinds[K]): Promise<void>;
+  /** A strategic merge patch, of the object or of a subresource such as `ephemeralcontainers`. */
+  patch(kind: Kind, ref: ObjectRef & { subresource?: string }, patch: object): Promise<void>;
   /** Deletes one object, or all that carry the labels, with their dependents. Finding none is fine. */
   delete(kind: Kind, target: ObjectRef | { namespace: string; labelSelector: string }): Promise<void>;
   /** Never throws. */

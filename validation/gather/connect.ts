@@ -46,6 +46,7 @@ export function connect(source: KubeconfigSource = {}, patience: Patience = PATI
   const typed = (kind: Kind, object: object) => ({ ...object, apiVersion: API[kind][0], kind });
   return {
     description: `${config.getCurrentContext()} (${transport.server.replace(/\/\/[^/]*@/, "//")})`,
+    namespace: config.getContextObject(config.getCurrentContext())?.namespace,
     get requests() {
       return transport.requests;
     },
@@ -60,6 +61,9 @@ export function connect(source: KubeconfigSource = {}, patience: Patience = PATI
     },
     async replace(kind, object) {
       await transport.send("PUT", pathOf(kind, object.metadata), typed(kind, object));
+    },
+    async patch(kind, ref, patch) {
+      await transport.send("PATCH", [pathOf(kind, ref), ref.subresource ?? []].flat().join("/"), patch);
     },
     async delete(kind, target) {
       const labelSelector = "labelSelector" in target ? target.labelSelector : undefined;

@@ -136,7 +136,7 @@ export class Transport {
     const headers = {
       ...(options.headers as http.OutgoingHttpHeaders),
       "user-agent": "llmd-gke",
-      "content-type": "application/json",
+      "content-type": options.method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json",
       "content-length": Buffer.byteLength(payload),
     };
     const signal = AbortSignal.timeout(this.patience.requestSeconds * 1000);

@@ -6,7 +6,8 @@ export type Level = "structure" | "standard" | "full";
 
 export interface Waiver {
   check: string;
-  node: string;
+  /** Absent for every node. */
+  node?: string | undefined;
   reason: string;
   /** A date; the waiver holds to the end of that day, in UTC. */
   expires: string;
@@ -36,6 +37,8 @@ export interface Pool {
   rdmaNics: number;
   gpuAllocation: "dra" | "device-plugin";
   nicAttachment: "dranet" | "multinet" | "none";
+  /** Multi-networking: the Network objects in rail order, where they are not `rdma-0` and up. */
+  rdmaNetworks?: string[] | undefined;
   /** A4X Max: a NIC can reach only its own rail. */
   isolatedRails: boolean;
   /** How many nodes there should be. Absent where it varies, or is not known. */
@@ -78,6 +81,8 @@ export interface StageContext {
   /** The nodes to measure: free, sorted, and at least `minNodes` of them. Load no other. */
   nodes: string[];
   cluster: Cluster;
+  /** How long a passive stage may wait for a pool that is still coming up. */
+  settleSeconds?: number;
   /**
    * Starts one pod on each node (default: all of `nodes`) and gives those that came up, in that order. It does not throw.
    * The runner reports the others as inconclusive, with the reason, and removes all pods when the stage ends.
@@ -121,6 +126,8 @@ export interface Stage<Evidence = unknown> {
   mainCheck: string;
   /** Whether it puts load on the fabric. `level: structure` leaves such stages out. */
   loads: boolean;
+  /** It only reads the API, so it covers every node, busy or not, on every run. */
+  passive?: boolean;
   /** Two for a stage that needs a partner. */
   minNodes: number;
   /** The floor that it judges by. A pass no longer carries over once that is raised. */

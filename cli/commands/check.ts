@@ -1,0 +1,68 @@
+import { Option, type Command } from "commander";
+import { GUIDES, loadStackFile } from "../../config/index.js";
+import type { Cluster } from "../../validation/gather/cluster.js";
+import { deleteOwnProbes } from "../../validation/gather/sweep.js";
+import { oneLine } from "../../validation/report/escape.js";
+import { renderTerminal, wantsColor } from "../../validation/report/terminal.js";
+import type { Level } from "../../validation/run/stage.js";
+import { printResult, progress, VERDICT_EXIT, type JsonOption } from "../output.js";
+
+interface Options extends JsonOption {
+  kubeconfig?: string;
+  node?: string[];
+  level?: Level;
+  guide?: string;
+  stack?: string;
+  out?: string;
+}
+
+/** Probes hold GPUs, so an interrupted check takes them down and does not leave that to their deadline. */
+function cleanUpOnSignal(cluster: Cluster): void {
+  for (const [signal, code] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
+    process.once(signal, () => {
+      progress("Interrupted: removing the probes.");
+      void deleteOwnProbes(cluster).finally(() => process.exit(code));
+    });
+  }
+}
+
+async function check(options: Options): Promise<void> {
+  const { checkCluster, checkOptionsOf, connect } = await import("../../validation/index.js");
+  const stack = options.stack === undefined ? undefined : checkOptionsOf(loadStackFile(options.stack));
+  const { level = stack?.settings.level, guide = stack?.settings.guide } = options;
+  const cluster = connect({ kubeconfigPath: options.kubeconfig });
+  progress(oneLine(`Checking ${cluster.description}`));
+  cleanUpOnSignal(cluster);
+  const report = await checkCluster(cluster, {
+    settings: { ...stack?.settings, level, guide },
+    pools: stack?.pools,
+    nodes: options.node,
+    out: options.out,
+    progress: (line) => progress(oneLine(line)),
+  }).finally(() => cluster.close());
+  printResult(options, report, () => renderTerminal(report, { color: wantsColor() }));
+  process.exitCode = VERDICT_EXIT[report.verdict];
+}
+
+export function register(program: Command): void {
+  program
+    .command("check")
+    .description("run the gates' checks on any running cluster, with no Pulumi; busy nodes are never loaded")
+    .option("--kubeconfig <file>", "the cluster to check (default: KUBECONFIG, then ~/.kube/config)")
+    .option(
+      "--node <name>",
+      "measure only this node, against free peers; may be repeated",
+      (name, names: string[] = []) => [...names, name],
+    )
+    .addOption(
+      new Option("--level <level>", "how much load to apply (default: standard)").choices([
+        "structure",
+        "standard",
+        "full",
+      ]),
+    )
+    .addOption(new Option("--guide <guide>", "the llm-d guide to judge for").choices(GUIDES))
+    .option("--stack <file>", "take pools, level, guide, floors, waivers and images from a stack file")
+    .option("--out <dir>", "where to save the evidence (default: a new folder in your state directory)")
+    .action(check);
+}

@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import { judgeFolder } from "../../validation/evidence/reader.js";
+import { renderTerminal, wantsColor } from "../../validation/report/terminal.js";
+import { printResult, VERDICT_EXIT, type JsonOption } from "../output.js";
+
+export function register(program: Command): void {
+  program
+    .command("judge")
+    .description("reach a run's verdict again, offline, from its saved evidence")
+    .argument("<dir>", "the evidence folder")
+    .action(async (dir: string, options: JsonOption) => {
+      const report = await judgeFolder(dir);
+      printResult(options, report, () => renderTerminal(report, { color: wantsColor() }));
+      process.exitCode = VERDICT_EXIT[report.verdict];
+    });
+}

@@ -1,0 +1,68 @@
+import { NO_POOLS } from "../../../validation/checks/pools.js";
+import { isAcceptable } from "../../../validation/report/build.js";
+import { oneLine } from "../../../validation/report/escape.js";
+import { renderTerminal } from "../../../validation/report/terminal.js";
+import type { Report } from "../../../validation/report/types.js";
+import { culpritName, findingLine, firstFew, SIMULATED_NOTICE } from "../../../validation/report/wording.js";
+import { runPool } from "../../../validation/run/run-pool.js";
+import { currentSession, say } from "../session.js";
+import { withCluster } from "../with-cluster.js";
+import type { ReportInputs, ReportResult, ReportSummary } from "./report.js";
+
+/** State holds every output, so a large fleet's summary lists only this many of each. */
+const LISTED_IN_SUMMARY = 50;
+const LISTED_IN_ERROR = 5;
+
+function summaryOf(report: Report): ReportSummary {
+  const { schema, verdict, simulated, target, startedAt, rounds, loadSeconds, coverage, evidence } = report;
+  return {
+    ...{ schema, verdict, simulated, target, startedAt, rounds, loadSeconds, coverage, evidence },
+    checks: report.checks.map(({ id, status }) => ({ id, status })),
+    culprits: report.culprits.slice(0, LISTED_IN_SUMMARY),
+    suspects: report.suspects.slice(0, LISTED_IN_SUMMARY).map((group) => group.slice(0, LISTED_IN_SUMMARY)),
+  };
+}
+
+function reasonsOf({ verdict, culprits, checks }: Report): string[] {
+  if (culprits.length > 0)
+    return culprits.map((culprit) => `${culpritName(culprit)}: ${culprit.cause} Fix: ${culprit.fix}`);
+  const wanted = verdict === "not-ready" ? "fail" : "inconclusive";
+  return checks.flatMap(({ id, findings }) =>
+    findings.filter(({ status }) => status === wanted).map((finding) => `${id}: ${findingLine(finding)}`),
+  );
+}
+
+function failureOf(report: Report): string {
+  const item = (line: string) => `- ${oneLine(line)}`;
+  return [
+    `Cluster ${report.target} is ${report.verdict === "not-ready" ? "not ready" : "unverified"}.`,
+    ...(report.simulated ? [SIMULATED_NOTICE] : []),
+    ...firstFew(reasonsOf(report), LISTED_IN_ERROR, item, item),
+    "The cluster is still standing, and still billing. The next `pulumi up` measures again what has not passed.",
+    `Evidence: ${report.evidence}`,
+  ].join("\n");
+}
+
+/** A gate that did not run in this update is reported from the results saved in the cluster, and starts no probe. */
+export function runReport(inputs: ReportInputs): Promise<ReportResult> {
+  const { kubeconfig, cluster: target, pools, settings, preflight, checks, gates } = inputs;
+  const { evidence, results: ran } = currentSession();
+  return withCluster(kubeconfig, "patient", async (cluster) => {
+    const run = { cluster, settings, evidence, scope: "none" as const, settleSeconds: 0, progress: say };
+    const ranIn = (name: string) => ran.filter(({ pool }) => pool.name === name);
+    const results = (await Promise.all(pools.map((pool) => runPool({ ...run, pool }, ranIn(pool.name))))).flat();
+    const report = await evidence.finish(
+      { target, preflight, checks: pools.length === 0 ? [NO_POOLS, ...checks] : checks },
+      results,
+    );
+    console.log(renderTerminal(report));
+    const summary = summaryOf(report);
+    const gatesAgree = Object.values(gates).every(({ acceptable }) => acceptable);
+    const othersPass = checks.every(({ status }) => status !== "fail" && status !== "inconclusive");
+    if (isAcceptable(results) && gatesAgree && othersPass) return { summary, failure: "" };
+    return {
+      summary: { ...summary, verdict: report.verdict === "ready" ? "unverified" : report.verdict },
+      failure: failureOf(report),
+    };
+  });
+}

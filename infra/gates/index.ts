@@ -1,0 +1,98 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Path } from "../../platform/machines.js";
+import type { Check } from "../../validation/report/types.js";
+import { poolOf } from "../../validation/run/pool.js";
+import { settingsOf } from "../../validation/run/settings.js";
+import type { Settings } from "../../validation/run/stage.js";
+import { DynamicResource } from "./dynamic.js";
+import type { GateResult } from "./handlers/gate.js";
+import type { ReportResult, ReportSummary } from "./handlers/report.js";
+import { createPoolGates } from "./pool-gates.js";
+
+export { ApiAccess } from "./api-access.js";
+export type { ReportSummary } from "./handlers/report.js";
+
+export interface GatedPool {
+  /** The node pool's name in GKE. */
+  name: string;
+  machineType: string;
+  /** Leave it out for a pool that GKE sizes. */
+  expectedNodes?: number | undefined;
+  /** The NodePool resource's `name` output. The gates wait for it. */
+  nodePoolName: pulumi.Input<string>;
+  /** What is installed on the nodes, such as driver and gIB versions. A change measures every free node again. */
+  triggers?: pulumi.Input<unknown>;
+}
+
+export interface GatesArgs {
+  /** It is stored in state, so it should use an exec plugin and hold no token. */
+  kubeconfig: pulumi.Input<string>;
+  /** The cluster's name, for the report. */
+  cluster: string;
+  path: Path;
+  pools: GatedPool[];
+  settings?: Partial<Settings>;
+  preflight?: Check[];
+  /** Results of gates that are not a pool's, such as the gateway's. They count toward the verdict. */
+  checks?: pulumi.Input<Check>[];
+  /** What must be in place before measuring: drivers, the chart, networks. */
+  after?: pulumi.Resource[];
+  /** Other resources whose outputs the stack exports. A failed verdict ends the update, so it waits for these. */
+  verdictAfter?: pulumi.Resource[];
+  /** The cluster, when the stack owns it. */
+  deletedWith?: pulumi.Resource | undefined;
+}
+
+/** Measures each pool, and fails the update when one is not ready. The cluster stays, and the outputs say why. */
+export class Gates extends pulumi.ComponentResource {
+  /** True only when every node of every pool has been measured and is good. */
+  readonly ready: pulumi.Output<boolean>;
+  readonly summary: pulumi.Output<ReportSummary>;
+  /** By resource name. */
+  readonly gates: Record<string, DynamicResource<GateResult>>;
+  /** The resource that fails. Depend on it to run only after the gates have let the update through. */
+  readonly verdict: pulumi.Resource;
+
+  constructor(name: string, args: GatesArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("llmd-gke:index:Gates", name, {}, opts);
+    const { kubeconfig, cluster, preflight = [], checks = [], after, deletedWith } = args;
+    const settings = settingsOf(args.settings);
+    const pools = args.pools.map((given) => ({ ...given, pool: poolOf(given, args.path) }));
+    this.gates = Object.fromEntries(
+      pools.flatMap((pool) =>
+        createPoolGates(name, { ...pool, kubeconfig, settings }, { parent: this, dependsOn: after, deletedWith }),
+      ),
+    );
+
+    const gates = Object.entries(this.gates).map(([key, { result }]) => {
+      const { verdict, acceptable, at } = result;
+      return [key, { verdict, acceptable, at }] as const;
+    });
+    const inputs = { kubeconfig, cluster, settings, preflight, checks, pools: pools.map(({ pool }) => pool) };
+    const report = new DynamicResource<ReportResult>(
+      "Report",
+      `${name}-report`,
+      { ...inputs, gates: Object.fromEntries(gates) },
+      { parent: this },
+    );
+    this.summary = report.result.summary;
+    this.ready = report.result.apply(isReady);
+    this.verdict = new DynamicResource<boolean>(
+      "Verdict",
+      `${name}-verdict`,
+      { failure: report.result.failure },
+      { parent: this, dependsOn: args.verdictAfter },
+    );
+    this.registerOutputs({ ready: this.ready });
+  }
+}
+
+async function isReady({ summary: { verdict, coverage, evidence }, failure }: ReportResult): Promise<boolean> {
+  if (verdict === "unverified" && failure === "") {
+    const { measured, total } = coverage.nodes;
+    await pulumi.log.warn(
+      `The cluster is unverified, so \`ready\` is false: ${measured} of ${total} nodes were measured. The report in ${evidence} says why.`,
+    );
+  }
+  return verdict === "ready";
+}

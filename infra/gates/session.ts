@@ -1,0 +1,25 @@
+import { OUT_VARIABLE, prepareEvidenceFolder } from "../../validation/evidence/folder.js";
+import { EvidenceWriter } from "../../validation/evidence/writer.js";
+import { oneLine } from "../../validation/report/escape.js";
+import type { StageResult } from "../../validation/run/judge-stage.js";
+
+export interface Session {
+  evidence: EvidenceWriter;
+  /** What the gates of this update have found so far. */
+  results: StageResult[];
+}
+
+let session: Session | undefined;
+
+/** One provider process serves all the gates of an update, so they share one evidence folder through this. */
+export function currentSession(): Session {
+  return (session ??= {
+    evidence: new EvidenceWriter(prepareEvidenceFolder(process.env[OUT_VARIABLE] || undefined, OUT_VARIABLE)),
+    results: [],
+  });
+}
+
+/** A dynamic provider has no log, but Pulumi passes its standard output on. */
+export function say(line: string): void {
+  console.log(oneLine(`llmd-gke: ${line}`));
+}

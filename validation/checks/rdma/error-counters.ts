@@ -1,0 +1,33 @@
+import { checkOf } from "../../report/status.js";
+import type { Check, Finding } from "../../report/types.js";
+import { REPLACE_NODE } from "../node-check.js";
+import type { CounterRise, FabricFacts } from "./facts.js";
+
+export const wentDown = ({ rises }: CounterRise): boolean => rises?.link_downed !== undefined;
+
+function problemOf(nic: CounterRise): Finding[] {
+  const { node, rail, commands, rises = {} } = nic;
+  const risen = Object.entries(rises).map(([name, rise]) => `${name} +${rise}`);
+  if (risen.length === 0) return [];
+  if (wentDown(nic)) {
+    const message = `This NIC's link went down during the test (${risen.join(", ")}).`;
+    return [{ node, rail, commands, status: "fail", message, fix: REPLACE_NODE }];
+  }
+  const fix = "Measure it again. If they keep rising, report the host to Google Cloud.";
+  return [{ node, rail, commands, status: "warn", message: `Link errors rose under load: ${risen.join(", ")}.`, fix }];
+}
+
+/** A flapping link can pass a short test and hang a job hours later. */
+export function errorCountersCheck({ counters }: FabricFacts): Check {
+  const findings = [...Map.groupBy(counters, ({ node }) => node)].flatMap(([node, nics]): Finding[] => {
+    const problems = nics.flatMap(problemOf);
+    if (nics.some(({ rises }) => rises === undefined)) {
+      return [
+        ...problems,
+        { node, status: "inconclusive", message: "Its NICs could not be read again after the load." },
+      ];
+    }
+    return problems.length > 0 ? problems : [{ node, status: "pass", message: "No link error counter rose." }];
+  });
+  return checkOf("rdma-error-counters", "No link lost or damaged packets under load", findings);
+}

@@ -1,0 +1,18 @@
+import { knownBad } from "../../../platform/known-bad.js";
+import { passUnless, type NodeCheck } from "../node-check.js";
+import { whenRead, type PodFacts } from "./facts.js";
+
+/** Some drivers pass every test here and then crash the workload. */
+export const knownBadVersions: NodeCheck<PodFacts> = {
+  id: "known-bad-versions",
+  summary: "The driver is not one that is known to break this machine or guide",
+  appliesTo: () => true,
+  judge: (facts, { machine, settings }) =>
+    whenRead(facts, facts.gpu.gpus, ([first]) => {
+      const installed = { machine, guide: settings.guide, driver: first?.driverVersion };
+      return passUnless(
+        knownBad(installed).map((rule) => ({ status: rule.severity, message: rule.problem(installed), fix: rule.fix })),
+        `Nothing is known against driver ${installed.driver}.`,
+      );
+    }),
+};

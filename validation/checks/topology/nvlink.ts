@@ -1,0 +1,38 @@
+import { pairsWithoutNvlink } from "../../../benchmarks/gpu/parse.js";
+import { passUnless, REPLACE_NODE, type NodeCheck, type Observation } from "../node-check.js";
+import { whenRead, type PodFacts } from "./facts.js";
+
+function downLinks(facts: PodFacts, expected: number): Observation[] {
+  return whenRead(facts, facts.gpu.gpus, (gpus) =>
+    whenRead(facts, facts.gpu.nvlink, (status) =>
+      gpus.flatMap(({ index }): Observation[] => {
+        const active = status.gpus.find((gpu) => gpu.index === index)?.activeGBps.length;
+        if (active === undefined)
+          return [{ status: "inconclusive", gpu: index, message: "Its NVLinks were not listed." }];
+        const message = `Only ${active} of this GPU's ${expected} NVLinks are active.`;
+        return active < expected ? [{ status: "fail", gpu: index, message, fix: REPLACE_NODE }] : [];
+      }),
+    ),
+  );
+}
+
+function unlinkedPairs(facts: PodFacts): Observation[] {
+  return whenRead(facts, facts.gpu.topology, (topology) => {
+    const pairs = pairsWithoutNvlink(topology).map((pair) => pair.join("-"));
+    const message = `nvidia-smi topo shows no NVLink between GPUs ${pairs.join(", ")}.`;
+    return pairs.length > 0 ? [{ status: "fail", message, fix: REPLACE_NODE }] : [];
+  });
+}
+
+/** Tensor parallelism goes on over a degraded NVLink, only slower. */
+export const nvlink: NodeCheck<PodFacts> = {
+  id: "nvlink",
+  summary: "Every NVLink is active, and joins every pair of GPUs",
+  appliesTo: (_pool, machine) => machine?.nvlinks !== undefined,
+  judge(facts, { machine }) {
+    if (facts.gpu.gpus.status !== "read") return [];
+    const expected = machine?.nvlinks ?? 0;
+    const down = downLinks(facts, expected);
+    return down.length > 0 ? down : passUnless(unlinkedPairs(facts), `Every GPU has ${expected} active NVLinks.`);
+  },
+};

@@ -1,0 +1,137 @@
+import { messageOf } from "../../platform/input-error.js";
+import { redact } from "../evidence/redact.js";
+import type { Cluster, ExecOptions, ExecResult } from "../gather/cluster.js";
+import { isReady, readNodes, type NodeState } from "../gather/nodes.js";
+import { PROBE_CONTAINER } from "../gather/probe-names.js";
+import { troubleOf } from "../gather/probe-state.js";
+import { Probes, type StartFailure } from "../gather/probes.js";
+import type { CommandRecord } from "../report/types.js";
+import type { Skip } from "./skips.js";
+import type { Pool, Probe, Ran, Settings, Stage, StageContext } from "./stage.js";
+
+export interface AttemptInput {
+  cluster: Cluster;
+  pool: Pool;
+  settings: Settings;
+  stage: Stage;
+  settleSeconds?: number;
+  /** Saves a command, and gives its id. */
+  record(command: Omit<CommandRecord, "id">): string;
+  progress(line: string): void;
+}
+
+const CALLED_OFF: ExecResult = {
+  stdout: "",
+  stderr: "",
+  exitCode: null,
+  problem: { kind: "refused", message: "the test was called off, since a node went away" },
+};
+
+function skipOf([node, { kind, message }]: [string, StartFailure]): Skip {
+  return { node, reason: kind === "busy" || kind === "pull" ? kind : "no-probe", detail: redact(message) };
+}
+
+/** One try at gathering a stage's evidence. Losing a node calls it off, as its partners' errors would be blamed on them. */
+class Attempt {
+  readonly lost = new Set<string>();
+  private readonly probes: Probes;
+  private readonly waiting = new Set<(result: ExecResult) => void>();
+
+  constructor(
+    private readonly input: AttemptInput,
+    private readonly nodes: NodeState[],
+  ) {
+    this.probes = new Probes({ ...input, stage: input.stage.id, timeoutSeconds: input.settings.timeoutSeconds });
+  }
+
+  async run(): Promise<{ evidence: unknown; skipped: Skip[] }> {
+    try {
+      const evidence = await this.input.stage.gather(this.context());
+      if (this.nodes.length > 0) await this.findLost();
+      return { evidence, skipped: [...this.probes.failures].map(skipOf) };
+    } finally {
+      await this.probes
+        .remove(this.lost)
+        .catch((error) => this.input.progress(`the probes will end at their deadline: ${messageOf(error)}`));
+    }
+  }
+
+  private context(): StageContext {
+    const { cluster, pool, settings, settleSeconds, progress } = this.input;
+    const nodes = this.nodes.map(({ name }) => name);
+    return {
+      ...{ cluster, pool, settings, settleSeconds, progress, nodes },
+      startProbes: async (spec, on = nodes) => (this.lost.size > 0 ? [] : this.probes.start(spec, on)),
+      exec: (probe, argv, options) => this.exec(probe, argv, options),
+    };
+  }
+
+  private async exec(probe: Probe, argv: string[], options: Partial<ExecOptions> = {}): Promise<Ran> {
+    const raw = this.lost.size > 0 ? CALLED_OFF : await this.unlessCalledOff(probe, argv, options);
+    if (raw.problem && raw !== CALLED_OFF && (await this.isGone(probe))) {
+      this.lost.add(probe.node);
+      for (const release of this.waiting) release(CALLED_OFF);
+    }
+    const { node, pod } = probe;
+    const output = { stdout: redact(raw.stdout), stderr: redact(raw.stderr), exitCode: raw.exitCode };
+    const id = this.input.record({ node, pod, argv: argv.map(redact), ...output });
+    return { id, ...output, ...(raw.problem && { problem: { ...raw.problem, message: redact(raw.problem.message) } }) };
+  }
+
+  private unlessCalledOff(probe: Probe, argv: string[], options: Partial<ExecOptions>): Promise<ExecResult> {
+    const { cluster, settings } = this.input;
+    const pod = { name: probe.pod, namespace: probe.namespace, container: PROBE_CONTAINER };
+    const timeoutSeconds = Math.min(options.timeoutSeconds ?? Infinity, settings.timeoutSeconds);
+    return new Promise((resolve, reject) => {
+      this.waiting.add(resolve);
+      cluster
+        .exec(pod, argv, { ...options, timeoutSeconds })
+        .then(resolve, reject)
+        .finally(() => this.waiting.delete(resolve));
+    });
+  }
+
+  private async isGone({ node, pod, namespace }: Probe): Promise<boolean> {
+    const { cluster } = this.input;
+    try {
+      if (!isReady((await cluster.get("Node", { name: node })) ?? {})) return true;
+      return troubleOf(await cluster.get("Pod", { name: pod, namespace })) !== undefined;
+    } catch {
+      return false;
+    }
+  }
+
+  private async findLost(): Promise<void> {
+    const now = await readNodes(this.input.cluster, this.input.pool);
+    const steady = new Set(now.filter(({ ready }) => ready).map(({ identity }) => identity));
+    for (const { name, identity } of this.nodes) if (!steady.has(identity)) this.lost.add(name);
+    for (const node of await this.probes.interrupted()) this.lost.add(node);
+  }
+}
+
+const ATTEMPTS = 2;
+
+/** Gathers a stage's evidence. If nodes are lost on the way, it starts over once with the rest. */
+export async function gatherOn(
+  input: AttemptInput,
+  chosen: NodeState[],
+): Promise<{ measured: string[]; evidence?: unknown; skipped: Skip[] }> {
+  const lost: Skip[] = [];
+  let nodes = chosen;
+  for (let tries = 1; ; tries++) {
+    const attempt = new Attempt(input, nodes);
+    const { evidence, skipped } = await attempt.run();
+    if (attempt.lost.size === 0) {
+      return { measured: nodes.map(({ name }) => name), evidence, skipped: [...lost, ...skipped] };
+    }
+    input.progress(`lost ${[...attempt.lost].join(", ")} during the test`);
+    lost.push(...[...attempt.lost].map((node): Skip => ({ node, reason: "lost" })));
+    nodes = nodes.filter(({ name }) => !attempt.lost.has(name));
+    if (tries >= ATTEMPTS || nodes.length < input.stage.minNodes) {
+      return {
+        measured: [],
+        skipped: [...lost, ...nodes.map(({ name }): Skip => ({ node: name, reason: "interrupted" }))],
+      };
+    }
+  }
+}

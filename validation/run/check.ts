@@ -1,0 +1,74 @@
+import { closest } from "fastest-levenshtein";
+import { InputError, messageOf } from "../../platform/input-error.js";
+import { discoveredPoolChecks, NO_POOLS, unreadableCluster } from "../checks/pools.js";
+import { prepareEvidenceFolder } from "../evidence/folder.js";
+import { redact } from "../evidence/redact.js";
+import { EvidenceWriter } from "../evidence/writer.js";
+import type { Cluster } from "../gather/cluster.js";
+import { discoverPools, type DiscoveredPool } from "../gather/discover.js";
+import type { Report } from "../report/types.js";
+import { runPool } from "./run-pool.js";
+import { settingsOf } from "./settings.js";
+import type { Pool, Settings } from "./stage.js";
+
+export interface CheckOptions {
+  settings?: Partial<Settings>;
+  /** Measure only these, against free peers. Default: every free node, afresh. */
+  nodes?: string[];
+  /** What a stack file expects. Any other accelerator pool of the cluster is checked as it is found. */
+  pools?: Pool[];
+  /** The evidence folder. Default: a new one in the user's state directory. */
+  out?: string;
+  progress?(this: void, line: string): void;
+}
+
+/** The cluster is already running, so this allows only for a driver's pod that is restarting. */
+const SETTLE_SECONDS = 3;
+
+function refuseUnknownNodes(named: string[], found: DiscoveredPool[]): void {
+  const known = found.flatMap(({ nodes }) => nodes);
+  const errors = named
+    .filter((node) => !known.includes(node))
+    .map((node) => {
+      const hint = known.length > 0 ? `Did you mean ${closest(node, known)}?` : "It has none.";
+      return { path: "--node", message: `${node} is not a GPU or TPU node of this cluster. ${hint}` };
+    });
+  if (errors.length > 0) throw new InputError(errors);
+}
+
+function choosePools(found: DiscoveredPool[], { nodes = [], pools: stated = [] }: CheckOptions) {
+  refuseUnknownNodes(nodes, found);
+  const holding = found.filter((one) => one.nodes.some((node) => nodes.includes(node))).map(({ pool }) => pool.name);
+  const wanted = ({ name }: Pool) => nodes.length === 0 || holding.includes(name);
+  const guessed = found.map(({ pool }) => pool).filter(({ name }) => !stated.some((pool) => pool.name === name));
+  return { stated: stated.filter(wanted), guessed: guessed.filter(wanted) };
+}
+
+/** Runs the gates' checks on any running cluster, with no Pulumi, and saves the evidence. */
+export async function checkCluster(cluster: Cluster, options: CheckOptions = {}): Promise<Report> {
+  const { nodes = [], progress = () => {} } = options;
+  const settings = settingsOf(options.settings);
+  const target = cluster.description;
+  const openEvidence = () => new EvidenceWriter(prepareEvidenceFolder(options.out));
+  let found: DiscoveredPool[];
+  try {
+    found = await discoverPools(cluster);
+  } catch (error) {
+    return openEvidence().finish({ target, checks: [unreadableCluster(redact(messageOf(error)))] }, []);
+  }
+  const { stated, guessed } = choosePools(found, options);
+  const pools = [...stated, ...guessed];
+  const evidence = openEvidence();
+  const run = {
+    cluster,
+    settings,
+    evidence,
+    progress,
+    settleSeconds: Math.min(SETTLE_SECONDS, settings.timeoutSeconds),
+  };
+  const results = await Promise.all(
+    pools.map((pool) => runPool({ ...run, pool, scope: nodes.length > 0 ? nodes : "all" })),
+  );
+  const checks = pools.length === 0 ? [NO_POOLS] : discoveredPoolChecks(guessed);
+  return evidence.finish({ target, checks }, results.flat());
+}

@@ -1,0 +1,80 @@
+import type { NodeState } from "../gather/nodes.js";
+import type { Ledger } from "./ledger.js";
+import type { Terms } from "./outcome.js";
+import type { Skip } from "./skips.js";
+import type { Settings, Stage } from "./stage.js";
+
+/** What the stages before this one found. */
+export interface Upstream {
+  failed: boolean;
+  /** Nodes on which a check was inconclusive. Trying them again would only wait out the same deadline. */
+  unfit: string[];
+}
+
+export const NOTHING_UPSTREAM: Upstream = { failed: false, unfit: [] };
+
+/** Which nodes to measure: those without a pass on the same terms, all, none, or the ones named. */
+export type Scope = "changed" | "all" | "none" | string[];
+
+export interface PlanInput {
+  stage: Pick<Stage, "loads" | "minNodes">;
+  settings: Pick<Settings, "level">;
+  terms: Terms;
+  nodes: NodeState[];
+  ledger: Ledger;
+  upstream: Upstream;
+  scope: Scope;
+  /** Called only when some node is due, since it lists every pod of the cluster. */
+  readBusy(): Promise<Map<string, string>>;
+}
+
+export interface Plan {
+  measure: string[];
+  skipped: Skip[];
+}
+
+/** Three nodes let the evidence tell which end of a bad pair is at fault. */
+const NODES_TO_NAME_A_CULPRIT = 3;
+
+function isDue({ scope, ledger, terms }: PlanInput, node: string): boolean {
+  if (Array.isArray(scope)) return scope.includes(node);
+  const last = ledger.get(node);
+  return scope === "all" || last === undefined || last.status === "fail" || last.terms.settings !== terms.settings;
+}
+
+/** Free nodes to pair the due ones with: good ones first, and one that failed only if there is no other. */
+function peersFor({ stage, settings, ledger }: PlanInput, due: string[], others: string[]): string[] {
+  if (stage.minNodes < 2 || due.length === 0) return [];
+  const ranks = Map.groupBy(others, (node) => (ledger.get(node)?.status ?? "new").replace("warn", "pass"));
+  const sound = [...(ranks.get("pass") ?? []), ...(ranks.get("new") ?? [])];
+  if (sound.length === 0) return others.slice(0, Math.max(0, stage.minNodes - due.length));
+  return settings.level === "full" ? sound : sound.slice(0, Math.max(1, NODES_TO_NAME_A_CULPRIT - due.length));
+}
+
+/** Decides which nodes a stage loads, and why it leaves out each of the others. */
+export async function planStage(input: PlanInput): Promise<Plan> {
+  const { stage, settings, nodes, upstream, scope } = input;
+  const names = nodes.map(({ name }) => name);
+  const none = (reason: Skip["reason"]): Plan => ({ measure: [], skipped: names.map((node) => ({ node, reason })) });
+  if (names.length === 0) return { measure: [], skipped: [{ reason: "empty" }] };
+  if (stage.loads && settings.level === "structure") return none("structure");
+  if (upstream.failed) return none("blocked");
+
+  const busy = names.some((node) => isDue(input, node)) ? await input.readBusy() : new Map<string, string>();
+  const unfit = new Set(upstream.unfit);
+  const obstacles = nodes.flatMap(({ name: node, ready }): Skip[] => {
+    if (!ready) return [{ node, reason: "not-ready" }];
+    if (unfit.has(node)) return [{ node, reason: "unfit" }];
+    return busy.has(node) ? [{ node, reason: "busy", detail: busy.get(node) }] : [];
+  });
+  const obstructed = new Set(obstacles.map(({ node }) => node));
+  const free = names.filter((node) => !obstructed.has(node));
+  const { due = [], others = [] } = Object.groupBy(free, (node) => (isDue(input, node) ? "due" : "others"));
+  const alone = free.length < stage.minNodes;
+  const chosen = new Set(alone || scope === "none" ? [] : [...due, ...peersFor(input, due, others)]);
+  const reason = alone ? "no-partner" : "not-asked";
+  return {
+    measure: free.filter((node) => chosen.has(node)),
+    skipped: [...obstacles, ...free.filter((node) => !chosen.has(node)).map((node): Skip => ({ node, reason }))],
+  };
+}

@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { floorFor } from "../../platform/floors.js";
+import { devicesStage } from "../stages/devices/index.js";
+import { rdmaStage } from "../stages/rdma/index.js";
+import { topologyStage } from "../stages/topology/index.js";
+import type { Terms } from "./outcome.js";
+import type { Pool, Settings, Stage } from "./stage.js";
+
+interface Entry {
+  stage: Stage;
+  /** The summary of its main check, for when nothing was measured. */
+  summary: string;
+  /** The keys of `llmd-gke:images` that it may use. A change to any other does not measure it again. */
+  images: string[];
+}
+
+/** In the order in which they run: cheap ones first. */
+const ENTRIES: Entry[] = [
+  { stage: devicesStage, summary: "Every expected node is present and Ready", images: [] },
+  { stage: topologyStage, summary: "A pod can take every GPU and RDMA NIC of its node", images: ["perftest"] },
+  { stage: rdmaStage, summary: "Every NIC writes and reads GPU memory at full speed", images: ["perftest"] },
+];
+
+const entryOf = (id: string) => ENTRIES.find(({ stage }) => stage.id === id);
+
+export function findStage(id: string): Stage | undefined {
+  return entryOf(id)?.stage;
+}
+
+export function stagesFor(pool: Pool, settings: Settings): Stage[] {
+  return ENTRIES.map(({ stage }) => stage).filter((stage) => stage.appliesTo(pool, settings));
+}
+
+export function summaryOf({ id }: Stage): string {
+  return entryOf(id)?.summary ?? id;
+}
+
+export function digestOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+}
+
+export function termsOf(stage: Stage, pool: Pool, { level, guide, images, floors }: Settings): Terms {
+  const floor = stage.floor && floorFor(pool.machineType, stage.floor, floors).value;
+  const settings = digestOf([
+    [pool.machineType, pool.gpuAllocation, pool.nicAttachment],
+    stage.loads && level,
+    guide === "wide-ep",
+    entryOf(stage.id)?.images.map((role) => images[role]),
+    // Only the user's own, so that a new default in a later release does not load every fleet again.
+    stage.floor && floors[stage.floor],
+  ]);
+  return { settings, floor, guide };
+}

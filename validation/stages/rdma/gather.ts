@@ -1,0 +1,137 @@
+import { isIPv6 } from "node:net";
+import { assignGpus } from "../../../benchmarks/gpu/parse.js";
+import * as perftest from "../../../benchmarks/perftest/command.js";
+import type { Fleet, LoadLevel, Pair } from "../../../benchmarks/schedule/index.js";
+import { floorFor } from "../../../platform/floors.js";
+import { nicsOf } from "../../checks/topology/facts.js";
+import { barOf, nextRound, passes, type PairResult } from "../../diagnose/index.js";
+import type { NicEnd } from "../../report/types.js";
+import type { Pool, Probe, StageContext } from "../../run/stage.js";
+import { lookAtNics, lookInside, perftestProbe, readLook, type Look } from "../topology/look.js";
+import { jobIdOf, readRound, type Batch, type RdmaEvidence, type Round } from "./evidence.js";
+
+const BATCHES_IN_A_ROUND = 3;
+const ROUND_SECONDS = 300;
+
+type Nic = Pick<perftest.PerftestJob, "device" | "gidIndex" | "gpu">;
+
+/** A probe pod, and by rail the verbs device, GID and GPU to use in it. */
+interface Host {
+  probe: Probe;
+  nics: Map<number, Nic>;
+}
+
+export function fleetOf({ rdmaNics, isolatedRails }: Pool, nodes: string[]): Fleet {
+  return { nodes, rails: rdmaNics, isolatedRails };
+}
+
+/** Undefined unless every rail was found, along with the GPUs beside them. */
+function nicsByRail(look: Look, rails: number): Host["nics"] | undefined {
+  const facts = readLook(look);
+  const nics = nicsOf(facts).filter(({ rail }) => rail < rails);
+  if (facts.gpu.topology.status !== "read") return undefined;
+  const devices = nics.map(({ device }) => device);
+  const gpus = assignGpus(facts.gpu.topology.value, devices);
+  const byRail = new Map(
+    nics.map(({ rail, device, gidIndex }) => [rail, { device, gidIndex, gpu: gpus[device]?.gpu }]),
+  );
+  return byRail.size === rails ? byRail : undefined;
+}
+
+/** Runs rounds of perftest between probe pods. */
+class Rounds {
+  private batches = 0;
+  /** Nodes on which a command ran out of time. Waiting on them again would cost a deadline a round. */
+  private readonly hung = new Set<string>();
+
+  constructor(
+    private readonly context: StageContext,
+    private readonly hosts: Map<string, Host>,
+  ) {}
+
+  async measure(pairs: Pair[], earlier: PairResult[][]): Promise<{ round: Round; results: PairResult[] }> {
+    const round: Round = { batches: [] };
+    let results: PairResult[] = [];
+    for (let due = pairs; due.length > 0 && round.batches.length < BATCHES_IN_A_ROUND;) {
+      const batch = await this.run(due, perftest.PAIR_TESTS);
+      round.batches.push(batch);
+      results = readRound(round);
+      // One end cannot start over alone, so both ends of a pair run again.
+      const cutOff = ({ node }: NicEnd) => ["lost", "refused"].includes(batch.outputs[node]?.problem?.kind ?? "");
+      due = results.filter(
+        ({ outcome, client, server }) => outcome === "inconclusive" && (cutOff(client) || cutOff(server)),
+      );
+    }
+    const { pool, settings } = this.context;
+    const bar = barOf([...earlier.flat(), ...results], floorFor(pool.machineType, "rdmaGbps", settings.floors));
+    const failed = results.filter((pair) => pair.outcome !== "inconclusive" && !passes(bar, pair));
+    if (failed.length === 0) return { round, results };
+    round.control = await this.run(failed, perftest.HOST_CONTROL);
+    return { round, results: readRound(round) };
+  }
+
+  private async run(given: Pair[], tests: perftest.PerftestTest[]): Promise<Batch> {
+    const pairs = given.map(({ client, server }) => ({ client, server }));
+    const attempt = this.batches++;
+    const runnable = pairs.filter(({ client, server }) => !this.hung.has(client.node) && !this.hung.has(server.node));
+    const jobs = runnable.flatMap(({ client, server }) => {
+      const { ip } = this.hostOf(server).probe;
+      const shared = { port: perftest.perftestPort(server.rail, attempt), ipv6: isIPv6(ip) };
+      return [this.jobOf(server, shared), this.jobOf(client, { ...shared, server: ip })];
+    });
+    const options = { repeatable: false, timeoutSeconds: perftest.perftestDeadlineSeconds({ tests }) };
+    const outputs = await Promise.all(
+      [...Map.groupBy(jobs, ({ probe }) => probe)].map(async ([probe, own]) => {
+        const ran = await this.context.exec(probe, perftest.perftestCommand(own, { tests }), options);
+        if (ran.problem?.kind === "timeout") this.hung.add(probe.node);
+        return [probe.node, ran] as const;
+      }),
+    );
+    return { pairs, outputs: Object.fromEntries(outputs) };
+  }
+
+  private jobOf(end: NicEnd, link: Pick<perftest.PerftestJob, "port" | "ipv6" | "server">) {
+    const { probe, nics } = this.hostOf(end);
+    const nic = nics.get(end.rail);
+    if (nic === undefined) throw new Error(`${end.node} has no NIC on rail ${end.rail}`);
+    return { probe, id: jobIdOf(end), ...nic, ...link };
+  }
+
+  private hostOf({ node }: NicEnd): Host {
+    const host = this.hosts.get(node);
+    if (host === undefined) throw new Error(`${node} has no probe`);
+    return host;
+  }
+}
+
+export async function gatherRdma(context: StageContext): Promise<RdmaEvidence> {
+  const { pool, settings } = context;
+  const level: LoadLevel = settings.level === "full" ? "full" : "standard";
+  const mostRounds = 3 + (level === "full" ? context.nodes.length : 0);
+  const workSeconds = mostRounds * Math.min(ROUND_SECONDS, settings.timeoutSeconds);
+  const probes = await context.startProbes({ ...perftestProbe(context), workSeconds });
+  const looked = await Promise.all(probes.map(async (probe) => ({ probe, look: await lookInside(context, probe) })));
+  const hosts = new Map<string, Host>();
+  for (const { probe, look } of looked) {
+    const nics = nicsByRail(look, pool.rdmaNics);
+    if (nics) hosts.set(probe.node, { probe, nics });
+  }
+
+  const fleet = fleetOf(pool, [...hosts.keys()]);
+  const runner = new Rounds(context, hosts);
+  const rounds: Round[] = [];
+  const earlier: PairResult[][] = [];
+  for (let pairs; (pairs = nextRound(fleet, earlier, level));) {
+    context.progress(`round ${rounds.length + 1}, ${pairs.length} pairs`);
+    const { round, results } = await runner.measure(pairs, earlier);
+    rounds.push(round);
+    earlier.push(results);
+  }
+  const after = [...hosts].map(async ([node, { probe }]) => [node, await lookAtNics(context, probe)] as const);
+  return {
+    before: looked.map(({ look }) => look),
+    nodes: fleet.nodes,
+    rounds,
+    after: Object.fromEntries(await Promise.all(after)),
+  };
+}

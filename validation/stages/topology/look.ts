@@ -1,0 +1,48 @@
+import { gpuProbeCommand } from "../../../benchmarks/gpu/command.js";
+import { parseGpuProbe, type GpuProbe } from "../../../benchmarks/gpu/parse.js";
+import { rdmaDiscoveryCommand } from "../../../benchmarks/rdma/command.js";
+import { parseRdmaDiscovery } from "../../../benchmarks/rdma/parse.js";
+import { imageFor } from "../../../platform/images.js";
+import { findMachine } from "../../../platform/machines.js";
+import type { PodFacts } from "../../checks/topology/facts.js";
+import type { Probe, ProbeSpec, Ran, StageContext } from "../../run/stage.js";
+
+/** What one probe pod printed about its GPUs and, where it has them, its RDMA NICs. */
+export interface Look {
+  node: string;
+  gpu: Ran;
+  rdma?: Ran | undefined;
+}
+
+const LOOK_SECONDS = 150;
+
+export function perftestProbe({ pool, settings }: StageContext): ProbeSpec {
+  return { image: imageFor("perftest", findMachine(pool.machineType), settings.images), devices: "all" };
+}
+
+export function lookAtNics(context: StageContext, probe: Probe): Promise<Ran> {
+  return context.exec(probe, rdmaDiscoveryCommand(), { timeoutSeconds: LOOK_SECONDS });
+}
+
+export async function lookInside(context: StageContext, probe: Probe): Promise<Look> {
+  const [gpu, rdma] = await Promise.all([
+    context.exec(probe, gpuProbeCommand(), { timeoutSeconds: LOOK_SECONDS }),
+    context.pool.rdmaNics > 0 ? lookAtNics(context, probe) : undefined,
+  ]);
+  return { node: probe.node, gpu, rdma };
+}
+
+function readGpus({ stdout, problem }: Ran): GpuProbe {
+  const probe = parseGpuProbe(stdout);
+  if (problem === undefined || probe.gpus.status !== "inconclusive") return probe;
+  return { ...probe, gpus: { status: "inconclusive", reason: problem.message } };
+}
+
+export function readLook({ node, gpu, rdma }: Look): PodFacts {
+  return {
+    node,
+    commands: rdma ? [gpu.id, rdma.id] : [gpu.id],
+    gpu: readGpus(gpu),
+    rdma: rdma && parseRdmaDiscovery(rdma.stdout),
+  };
+}
