@@ -6,6 +6,7 @@ import type { DynamicKind } from "./kinds.js";
  * must never change, and only calls an entry point that it finds by the package's name.
  */
 const LOADER = {
+  configure: async (...args: unknown[]) => (await import("llmd-gke/gate")).call("configure", args),
   check: async (...args: unknown[]) => (await import("llmd-gke/gate")).call("check", args),
   diff: async (...args: unknown[]) => (await import("llmd-gke/gate")).call("diff", args),
   create: async (...args: unknown[]) => (await import("llmd-gke/gate")).call("create", args),

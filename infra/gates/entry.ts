@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { messageOf } from "../../platform/input-error.js";
 import { differIn, type Handler, type Stored } from "./handler.js";
 import { DYNAMIC_KINDS, type DynamicKind } from "./kinds.js";
+import { keepStackConfig } from "./stack-config.js";
 
 type Props = Record<string, unknown>;
 type Outputs = Stored<Props, unknown>;
@@ -27,7 +28,18 @@ async function run(inputs: Props, stored?: Outputs): Promise<Props> {
   return JSON.parse(JSON.stringify({ ...inputs, result })) as Props;
 }
 
+/** A fault in our own code never stops a destroy. */
+async function leniently<T>(work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    console.log(`llmd-gke: clean-up was skipped: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
 const METHODS = {
+  configure: keepStackConfig,
   async check(olds: Props, news: Props) {
     const failures = (await handlerOf(news)).check?.(olds.kind === undefined ? undefined : olds, news);
     return { inputs: news, failures };
@@ -39,15 +51,13 @@ const METHODS = {
   read: (id: string, props: Props) => Promise.resolve({ id, props }),
   update: async (_id: string, stored: Outputs, news: Props) => ({ outs: await run(news, stored) }),
   async delete(_id: string, stored: Outputs) {
-    try {
-      await (await handlerOf(stored)).remove?.(stored);
-    } catch (error) {
-      console.log(`llmd-gke: clean-up was skipped: ${messageOf(error)}`);
-    }
+    const obstacle = await leniently(async () => (await handlerOf(stored)).obstacle?.(stored));
+    if (obstacle !== undefined) throw new Error(obstacle);
+    await leniently(async () => (await handlerOf(stored)).remove?.(stored));
   },
 };
 
 /** `llmd-gke/gate`. The loader in every stack's state calls this, so its name and signature stay for ever. */
 export function call(method: keyof typeof METHODS, args: unknown[]): Promise<unknown> {
-  return (METHODS[method] as (...given: unknown[]) => Promise<unknown>)(...args);
+  return Promise.resolve((METHODS[method] as (...given: unknown[]) => unknown)(...args));
 }

@@ -14,6 +14,8 @@ export interface Handler<Inputs, Result> {
   changed?(stored: Stored<Inputs, Result>, news: Inputs): boolean;
   /** Create and update. Import heavy modules in here, so that previews do not load them. */
   run(inputs: Inputs, stored: Stored<Inputs, Result> | undefined): Promise<Result>;
+  /** Asked before a delete. A text fails it: give one only when Google is refusing the same destroy anyway. */
+  obstacle?(stored: Stored<Inputs, Result>): Promise<string | undefined>;
   /** Delete. An error is printed and never stops a destroy. */
   remove?(stored: Stored<Inputs, Result>): Promise<void>;
 }

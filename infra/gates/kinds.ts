@@ -11,6 +11,8 @@ export const DYNAMIC_KINDS = {
   Gate: () => import("./handlers/gate.js"),
   Report: () => import("./handlers/report.js"),
   Verdict: () => import("./handlers/verdict.js"),
+  PoolWatch: () => import("../teardown/pool-handler.js"),
+  NetworkWatch: () => import("../teardown/network-handler.js"),
 } satisfies Record<string, Load>;
 
 export type DynamicKind = keyof typeof DYNAMIC_KINDS;

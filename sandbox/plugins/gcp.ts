@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import * as grpc from "@grpc/grpc-js";
 import providerService from "@pulumi/pulumi/proto/provider_grpc_pb.js";
 import proto from "@pulumi/pulumi/proto/provider_pb.js";
+import { sendAsPulumiGcp, type Send } from "./gcp-classic.js";
 import { bridgeToken, bridgeUrn, TERRAFORM_NAMES } from "./gcp-tokens.js";
 import { CHANNEL_OPTIONS, pluginInfo, servePlugin } from "./serve.js";
 
@@ -61,10 +62,15 @@ process.on("SIGINT", () => process.kill(-process.pid, "SIGKILL"));
 
 const bridge = startBridge();
 
-function forward(method: Method): grpc.handleUnaryCall<Request, unknown> {
+const sender =
+  (client: grpc.Client): Send =>
+  (name, request) =>
+    call(client, service[name] as Method, request);
+
+function forward(name: string): grpc.handleUnaryCall<Request, unknown> {
   return ({ request }, reply) => {
     bridge
-      .then((client) => call(client, method, rename(request)))
+      .then((client) => sendAsPulumiGcp(sender(client), name, rename(request)))
       .then(
         (response) => reply(null, response),
         // The metadata carries the state of a resource that was only partly created.
@@ -76,6 +82,6 @@ function forward(method: Method): grpc.handleUnaryCall<Request, unknown> {
 
 const unary = Object.entries(service).filter(([, method]) => !method.responseStream);
 servePlugin(service, {
-  ...Object.fromEntries(unary.map(([name, method]) => [name, forward(method as Method)])),
+  ...Object.fromEntries(unary.map(([name]) => [name, forward(name)])),
   getPluginInfo: (_call: unknown, reply: grpc.sendUnaryData<unknown>) => reply(null, pluginInfo(sdk.version)),
 });

@@ -9,6 +9,7 @@ import { EnableGatewayApi } from "../../infra/gateway/enable-gateway-api.js";
 import { ProxySubnet, proxySubnetName } from "../../infra/gateway/proxy-subnet.js";
 import { CloudNat } from "../../infra/network/cloud-nat.js";
 import { ClusterNetwork, type NetworkRef } from "../../infra/network/cluster-network.js";
+import { watchNetwork } from "../../infra/teardown/index.js";
 import type { Survey } from "./survey.js";
 
 /** The cluster, whoever owns it, as the rest of the program sees it. */
@@ -26,7 +27,9 @@ export interface Site {
 function networkOf({ project, region, cluster, network }: StackConfig, guard: pulumi.Resource): NetworkRef {
   if (network.vpc === undefined) {
     const args = { project, region, cluster: cluster.name, ranges: network.ranges };
-    return new ClusterNetwork("network", args, { dependsOn: guard }).ref;
+    const made = new ClusterNetwork("network", args, { dependsOn: guard });
+    watchNetwork(made, { project, region, cluster });
+    return made.ref;
   }
   const owner = `projects/${network.hostProject ?? project}`;
   return {
@@ -47,14 +50,18 @@ function proxySubnet(config: StackConfig, { facts }: Survey, vpc: pulumi.Input<s
   const project = config.cluster.existing
     ? pulumi.output(vpc).apply((path) => path.split("/")[1] ?? config.project)
     : (network.hostProject ?? config.project);
-  return [new ProxySubnet("gateway", { project, region, cluster, vpc, range: network.ranges.proxy }, { dependsOn: guard })];
+  return [
+    new ProxySubnet("gateway", { project, region, cluster, vpc, range: network.ranges.proxy }, { dependsOn: guard }),
+  ];
 }
 
 function ownCluster(config: StackConfig, survey: Survey, guard: pulumi.Resource): Site {
   const { project, region, path, cluster: settings, lasting } = config;
   const network = networkOf(config, guard);
   const needsNat = settings.privateNodes && config.network.nat === "create";
-  const nat = needsNat ? [new CloudNat("nat", { project, region, cluster: settings.name, network }, { dependsOn: guard })] : [];
+  const nat = needsNat
+    ? [new CloudNat("nat", { project, region, cluster: settings.name, network }, { dependsOn: guard })]
+    : [];
   const proxy = proxySubnet(config, survey, network.vpc, guard);
   const bareMetal = listPools(config).some(({ machine }) => machine.bareMetal);
   const gke = new GkeCluster(
@@ -75,7 +82,8 @@ function existingCluster(config: StackConfig, survey: Survey, guard: pulumi.Reso
   const kubeconfig = pulumi.output(survey.kubeconfig ?? unknown<string>());
   const access = new ApiAccess("cluster", { kubeconfig }, { dependsOn: guard });
   const after: pulumi.Resource[] = [access, ...proxySubnet(config, survey, facts?.network ?? unknown<string>(), guard)];
-  if (config.gateway && enableGatewayApi) after.push(new EnableGatewayApi("gateway-api", { cluster: ref }, { dependsOn: access }));
+  if (config.gateway && enableGatewayApi)
+    after.push(new EnableGatewayApi("gateway-api", { cluster: ref }, { dependsOn: access }));
   const clusterIdentifier = `projects/${config.project}/locations/${location}/clusters/${name}`;
   const provider = new k8s.Provider("cluster", { kubeconfig, clusterIdentifier }, { dependsOn: access });
   return { ref, kubeconfig, provider, version: facts?.version ?? unknown<string>(), after };

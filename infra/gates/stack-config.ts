@@ -1,0 +1,12 @@
+interface ProviderConfig {
+  get(key: string): unknown;
+}
+
+let current: ProviderConfig | undefined;
+
+export function keepStackConfig({ config }: { config: ProviderConfig }): void {
+  current = config;
+}
+
+/** The stack's config as a dynamic provider is given it, so that a handler can use credentials without storing them. */
+export const stackConfig: Record<string, unknown> = new Proxy({}, { get: (_, key) => current?.get(String(key)) });

@@ -1,0 +1,102 @@
+import { findMachine } from "../../platform/machines.js";
+import { plural } from "../preflight/findings.js";
+import { oneLine } from "../report/escape.js";
+import { orphansOf, type LeftoverPool, type LeftoverResource, type Leftovers } from "./leftovers.js";
+
+/** In the order in which they can be deleted. */
+const KINDS: Record<LeftoverResource["collection"], { noun: string; command: string; bills?: string }> = {
+  forwardingRules: { noun: "forwarding rule", command: "forwarding-rules", bills: "a load balancer's hourly fee" },
+  networkEndpointGroups: { noun: "network endpoint group", command: "network-endpoint-groups" },
+  firewalls: { noun: "firewall rule", command: "firewall-rules" },
+  routers: { noun: "router", command: "routers", bills: "its Cloud NAT, by use" },
+  subnetworks: { noun: "subnet", command: "networks subnets" },
+  networks: { noun: "VPC", command: "networks" },
+};
+
+export interface Occasion {
+  /** The command that has just failed, if one has. */
+  after?: "up" | "destroy";
+  /** The stack file, for the commands that are suggested. */
+  file?: string;
+}
+
+const runsNodes = ({ nodes }: LeftoverPool): boolean => nodes?.running !== 0;
+
+function poolLine(pool: LeftoverPool): string {
+  const { name, machineType, nodes, status, reason, acceleratorsPerNode } = pool;
+  const state =
+    status === "RUNNING" ? "" : `, ${status === "STOPPING" ? "being deleted" : status}${reason ? ` (${reason})` : ""}`;
+  if (!nodes) return `node pool ${name}: ${machineType}, size unknown${state}. Assume that it BILLS.`;
+  const count =
+    nodes.wanted > nodes.running
+      ? `${nodes.running} of ${plural(nodes.wanted, "node")}`
+      : plural(nodes.running, "node");
+  const unit = findMachine(machineType)?.tpu ? "TPU chip" : "GPU";
+  const accelerators = nodes.running * acceleratorsPerNode;
+  const billed = nodes.running > 0 ? ` BILLS for ${accelerators > 0 ? plural(accelerators, unit) : "its CPUs"}.` : "";
+  return `node pool ${name}: ${count} of ${machineType} running${state}.${billed}`;
+}
+
+function resourceLines(leftovers: Leftovers): string[] {
+  const orphans = orphansOf(leftovers);
+  const ours = Map.groupBy(
+    leftovers.resources.filter(({ foreign }) => !foreign),
+    ({ collection }) => KINDS[collection],
+  );
+  const cost = (bills?: string) => (bills ? `BILLS for ${bills}.` : "No charge.");
+  return [
+    ...orphans.map(({ collection, name }) => {
+      const { noun, bills } = KINDS[collection];
+      return `${noun} ${name}: not the stack's, and keeps its VPC from being deleted. ${cost(bills)}`;
+    }),
+    ...[...ours].map(
+      ([{ noun, bills }, same]) =>
+        `${noun}${same.length > 1 ? "s" : ""} ${same.map(({ name }) => name).join(", ")}. ${cost(bills)}`,
+    ),
+  ];
+}
+
+function deleteCommand(project: string, { collection, name, region, zone }: LeftoverResource): string {
+  const anywhere = collection === "firewalls" ? "" : " --global";
+  const place = zone ? ` --zone ${zone}` : region ? ` --region ${region}` : anywhere;
+  return `gcloud compute ${KINDS[collection].command} delete ${name}${place} --project ${project}`;
+}
+
+function* advice(leftovers: Leftovers, { after, file = "STACK-FILE" }: Occasion): Iterable<string> {
+  const { project, cluster, pools } = leftovers;
+  if (pools.some((pool) => pool.acceleratorsPerNode > 0 && runsNodes(pool))) {
+    yield `To stop the accelerators' bill now: llmd-gke stop-billing ${file} --yes`;
+  }
+  if (pools.some(({ status }) => status === "STOPPING")) {
+    yield `Find the delete with: gcloud container operations list --location ${cluster.location} --project ${project} --filter status=RUNNING`;
+    yield "If it does not end, give its name to Google's support: it cannot be cancelled, and it blocks other changes.";
+  }
+  const order = Object.keys(KINDS);
+  const orphans = orphansOf(leftovers).toSorted((a, b) => order.indexOf(a.collection) - order.indexOf(b.collection));
+  for (const orphan of orphans) yield `If nothing needs it: ${deleteCommand(project, orphan)}`;
+  if (after === "up")
+    yield "Remove the cause and run `pulumi up` again: it keeps what exists and carries on. `pulumi destroy` removes it all.";
+  if (after === "destroy") yield "Then run `pulumi destroy` again.";
+}
+
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? [title, ...lines.map((line) => `  - ${oneLine(line)}`)] : [];
+
+/** Says what is left, what still bills and what to do. */
+export function describeLeftovers(leftovers: Leftovers, occasion: Occasion = {}): string {
+  const { project, cluster, pools, unread } = leftovers;
+  const left = [
+    ...pools.map(poolLine),
+    ...(cluster.owned ? [`cluster ${cluster.name} in ${cluster.location}. BILLS for GKE's management fee.`] : []),
+    ...resourceLines(leftovers),
+  ];
+  const reservations = new Set(pools.flatMap(({ reservation }) => reservation ?? []));
+  const isEmpty = left.length === 0 && unread.length === 0;
+  return [
+    ...(isEmpty ? [`The stack has nothing in project ${project}, so nothing of it bills.`] : []),
+    ...section(`What is left in project ${project}, and what still bills:`, left),
+    ...[...reservations].map((name) => `Reservation ${name} is never touched, and bills whether or not it is used.`),
+    ...section("Could not be read, so more may be left and billing:", unread),
+    ...section("What to do:", [...advice(leftovers, occasion)]),
+  ].join("\n");
+}
