@@ -1,4 +1,7 @@
+import { IMAGES } from "./images.js";
 import type { Software } from "./runtime/software.js";
+import { SHELL } from "./shell/index.js";
+import { TOOLS } from "./tools/index.js";
 
 /** Everything that simulated containers can run. Earlier images win over later ones. */
-export const SOFTWARE: Software[] = [];
+export const SOFTWARE: Software[] = [SHELL, TOOLS, { images: IMAGES }];

@@ -89,7 +89,8 @@ export class Container {
   context(overrides: Partial<Parent> = {}): Parent {
     const discard = () => {};
     const streams = { stdin: Pipe.of(""), out: discard, err: discard };
-    return { container: this, env: this.env, cwd: "/", signal: this.life.signal, ...streams, ...overrides };
+    const { timeScale } = this.pod.fleet;
+    return { container: this, env: this.env, cwd: "/", signal: this.life.signal, timeScale, ...streams, ...overrides };
   }
 
   /** Runs a command to its end, as `kubectl exec` would. */

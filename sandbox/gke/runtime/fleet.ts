@@ -23,7 +23,7 @@ export class Fleet extends EventEmitter<{ preempted: [SimNode] }> {
   readonly contention = new Contention();
   /** How many tool commands have run. */
   probes = 0;
-  /** Real seconds for each second that a script sleeps or times out on. */
+  /** Real seconds for each second that an exec's script sleeps or times out on. */
   timeScale = 1;
   /** What cluster DNS knows. */
   services: () => SimService[] = () => [];

@@ -17,6 +17,8 @@ export interface Parent extends Streams {
   cwd: string;
   /** Aborted, with a `Killed`, when the process is to end. */
   signal: AbortSignal;
+  /** Real seconds for each second that a script sleeps or times out on. */
+  timeScale: number;
   /** What a program that the image does not hold does in place of failing. */
   missingProgram?: Command;
 }
@@ -76,9 +78,9 @@ export async function pause(process: Parent, milliseconds: number): Promise<void
   }
 }
 
-/** Waits for as long as a script asked, on the fleet's clock. */
+/** Waits for as long as a script asked, on its own clock. */
 export function sleepSeconds(process: Parent, seconds: number): Promise<void> {
-  return pause(process, seconds * 1000 * process.container.pod.fleet.timeScale);
+  return pause(process, seconds * 1000 * process.timeScale);
 }
 
 /** Runs `work` under a controller of its own, which is also aborted when `parent` is. */
