@@ -8,7 +8,7 @@ export async function interruptibly(work: (signal: AbortSignal) => Promise<void>
   let received: NodeJS.Signals | undefined;
   const abort = (signal: NodeJS.Signals) => {
     received ??= signal;
-    controller.abort();
+    controller.abort(signal);
   };
   for (const signal of SIGNALS) process.on(signal, abort);
   try {

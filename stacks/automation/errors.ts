@@ -1,7 +1,12 @@
 import type { Check, Report } from "../../validation/report/types.js";
+import type { Leftovers } from "../../validation/teardown/index.js";
+import type { Review } from "../review/index.js";
 
 /** Every failure of the Automation API, but for bad input, which is an `InputError`. */
-export abstract class AutomationError extends Error {}
+export abstract class AutomationError extends Error {
+  /** After a failed preview: as much as it reached. */
+  review?: Review;
+}
 
 /** Preflight stopped the run before it changed anything. */
 export class PreflightError extends AutomationError {
@@ -42,7 +47,10 @@ export class CancelledError extends AutomationError {
 
 /** Pulumi or a provider failed. `diagnostics` holds its errors. */
 export class EngineError extends AutomationError {
-  override readonly name: string = "EngineError";
+  override readonly name = "EngineError";
+
+  /** After a failed `up` or `destroy`: what exists in Google Cloud, what of it bills, and what to do. */
+  leftovers?: Leftovers;
 
   constructor(
     readonly diagnostics: string[],

@@ -1,11 +1,13 @@
 import type { PulumiFn } from "@pulumi/pulumi/automation/index.js";
 import type { StackConfigInput } from "../../config/index.js";
+import type { ReportSummary } from "../../infra/gates/index.js";
 import type { Check, Report, Verdict } from "../../validation/report/types.js";
+import type { ResourceChange, Review } from "../review/index.js";
 
 export type ProgressEvent =
   /** Pulumi's own display, as it arrives. */
   | { kind: "output"; text: string }
-  | { kind: "resource"; state: "started" | "done" | "failed"; change: Change }
+  | { kind: "resource"; state: "started" | "done" | "failed"; change: ResourceChange }
   | { kind: "message"; severity: "info" | "warning" | "error"; text: string; resource?: string };
 
 /** Give either `file` or `config`. State lives in the backend that Pulumi is logged in to. */
@@ -29,45 +31,10 @@ export interface StackOptions {
   signal?: AbortSignal;
 }
 
-export interface Change {
-  op: "create" | "update" | "replace" | "delete";
-  /** Pulumi's type token. Gates are `pulumi-nodejs:dynamic/llmd-gke:KIND`. */
-  type: string;
-  name: string;
-  /** The inputs that differ, as paths such as `nodeConfig.labels`. */
-  changed: string[];
-}
-
-export interface PoolSize {
-  machineType: string;
-  /** The maximum, where GKE sizes the pool. */
-  nodes: number;
-  gpus: number;
-}
-
-export interface PoolChange {
-  name: string;
-  /** `roll` recreates the nodes a few at a time. `refused` means that the guard stopped the preview first. */
-  effect: "same" | "create" | "update" | "resize" | "roll" | "replace" | "delete" | "refused";
-  before?: PoolSize;
-  after?: PoolSize;
-}
-
 export interface PreviewResult {
   stack: string;
-  project: string;
-  region: string;
-  cluster: string;
-  /** Empty when nothing would change. Incomplete when there are refusals. */
-  changes: Change[];
-  /** Every GPU or TPU pool in the state or the stack file. */
-  pools: PoolChange[];
-  gpus: { before: number; after: number };
-  /** Nodes would go: a pool is replaced, deleted or shrunk, or the guard refused a change for that reason. */
-  losesGpus: boolean;
-  /** Why the guard would stop the update. */
-  refusals: string[];
-  warnings: string[];
+  /** What would happen to the pools, the GPUs and the gates. Its outcome is `refused` where the guard would stop it. */
+  review: Review;
   preflight: Check[];
 }
 
@@ -75,6 +42,7 @@ export interface PreviewResult {
 export interface StackOutputs extends Record<string, unknown> {
   ready?: boolean;
   kubeconfig?: string;
+  summary?: ReportSummary;
 }
 
 export interface UpResult {
@@ -82,7 +50,7 @@ export interface UpResult {
   /** False also where a pool is unverified by design, such as an empty one. */
   ready: boolean;
   verdict: Verdict;
-  changes: Change[];
+  changes: ResourceChange[];
   outputs: StackOutputs;
   /** Absent when no gate ran, and the last run's evidence is not on this machine. */
   report?: Report;
@@ -90,7 +58,7 @@ export interface UpResult {
 
 export interface ChangeResult {
   stack: string;
-  changes: Change[];
+  changes: ResourceChange[];
 }
 
 export interface ModelServer {
@@ -105,9 +73,9 @@ export interface StackStatus {
   ready: boolean;
   verdict?: Verdict;
   /** The gates' summary: coverage, culprits and the evidence folder. */
-  summary?: Record<string, unknown>;
+  summary?: ReportSummary;
   resources: { type: string; name: string }[];
-  pools: ({ name: string } & PoolSize)[];
+  pools: { name: string; machineType: string; nodes: number; gpus: number }[];
   lastUpdate?: { kind: string; result: string; time: string };
   /** Absent when there is no cluster, or it does not answer. */
   modelServers?: ModelServer[];

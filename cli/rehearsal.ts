@@ -1,0 +1,79 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { EngineEvent } from "@pulumi/pulumi/automation/index.js";
+import type { StackConfig } from "../config/index.js";
+import type { Sandbox } from "../sandbox/index.js";
+import { describeExit } from "../sandbox/session/processes.js";
+import { errorsOf, failedAtVerdict, openRunFolder, readPreflight } from "../stacks/automation/run.js";
+import { manifestPath, type Manifest } from "../validation/evidence/layout.js";
+import { EvidenceWriter } from "../validation/evidence/writer.js";
+import { writeReportFiles } from "../validation/report/files.js";
+import { readReport, readReportCommands } from "../validation/report/saved.js";
+import { checkOf } from "../validation/report/status.js";
+import type { Check, Report } from "../validation/report/types.js";
+import { progress } from "./output.js";
+
+const UP = ["up", "--yes", "--skip-preview", "--non-interactive", "--suppress-progress", "--suppress-outputs"];
+
+const onOutput = (text: string) => void process.stderr.write(text);
+
+function readEvents(file: string): EngineEvent[] {
+  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
+  return lines.filter(Boolean).map((line) => JSON.parse(line) as EngineEvent);
+}
+
+function provisioningCheck(errors: string[], sandbox: Sandbox): Check {
+  const made = sandbox.status().resources.map(({ type, name }) => `${type.split("/").at(-1)} ${name}`);
+  const standing = made.length > 0 ? `These exist, and their nodes would bill: ${made.join(", ")}. ` : "";
+  const fix = `${standing}Remove the cause and run \`up\` again, which goes on from here, or run \`destroy\`.`;
+  return checkOf(
+    "provisioning",
+    "The update stopped",
+    errors.map((message) => ({ status: "fail", message, fix })),
+  );
+}
+
+/** Runs `pulumi up`, and gives a report however far the update got. */
+export async function rehearseUp(
+  sandbox: Sandbox,
+  config: StackConfig,
+  out: string | undefined,
+  signal: AbortSignal,
+): Promise<Report> {
+  const folder = openRunFolder(out);
+  const eventLog = join(sandbox.dir, "events.jsonl");
+  const env = { LLMD_GKE_OUT: folder, PULUMI_DEBUG_COMMANDS: "true" };
+  const result = await sandbox.run("pulumi", [...UP, "--event-log", eventLog], { env, onOutput });
+  signal.throwIfAborted();
+
+  const events = readEvents(eventLog);
+  if (result.code === 0 || failedAtVerdict(events)) return markSimulated(folder);
+
+  const { checks: preflight, blocked } = readPreflight(folder);
+  const errors = errorsOf(events).length > 0 ? errorsOf(events) : [describeExit("pulumi", result)];
+  const checks = blocked ? [] : [provisioningCheck(errors, sandbox)];
+  return new EvidenceWriter(folder).finish({ target: config.cluster.name, simulated: true, preflight, checks }, []);
+}
+
+/** The gates know a sandbox by its nodes' label, so they cannot tell where the pools are empty. */
+function markSimulated(folder: string): Report {
+  const found = readReport(folder);
+  if (found.simulated) return found;
+  const manifest = JSON.parse(readFileSync(manifestPath(folder), "utf8")) as Manifest;
+  writeFileSync(manifestPath(folder), `${JSON.stringify({ ...manifest, simulated: true }, null, 2)}\n`);
+  const report = { ...found, simulated: true };
+  writeReportFiles(folder, report, readReportCommands(folder));
+  return report;
+}
+
+/** Whether the destroy left nothing in the cloud. */
+export async function rehearseDestroy(sandbox: Sandbox, config: StackConfig): Promise<boolean> {
+  if (config.lasting) {
+    progress("The stack is lasting, so it refuses a destroy, and none is rehearsed.");
+    return true;
+  }
+  const { code } = await sandbox.run("llmd-gke", ["destroy", sandbox.stackFile, "--yes"], { onOutput });
+  const { resources } = sandbox.status();
+  for (const { type, name } of resources) progress(`Left in the simulated cloud: ${type} ${name}`);
+  return code === 0 && resources.length === 0;
+}

@@ -1,0 +1,72 @@
+import { readdirSync } from "node:fs";
+import { createInterface } from "node:readline/promises";
+import type { Command } from "commander";
+import { InputError } from "../platform/input-error.js";
+import type * as automation from "../stacks/automation/index.js";
+import { stackNameOf } from "../stacks/automation/project.js";
+import { interruptibly } from "./interrupt.js";
+import { progress, type JsonOption } from "./output.js";
+
+export interface StackFlags extends JsonOption {
+  stack?: string;
+  yes?: boolean;
+}
+
+/** A command that works on a stack through the Automation API. */
+export function stackCommand(program: Command, name: string): Command {
+  return program
+    .command(name)
+    .argument("[file]", "the stack file (default: the only Pulumi.NAME.yaml in this folder)")
+    .option(
+      "--stack <name>",
+      "the stack's name in the backend (default: NAME of Pulumi.NAME.yaml, else the cluster's)",
+    );
+}
+
+function onlyStackFile(): string {
+  const [file, ...others] = readdirSync(".").filter((name) => stackNameOf(name) !== undefined);
+  if (file !== undefined && others.length === 0) return file;
+  const found = file === undefined ? "no Pulumi.NAME.yaml (`llmd-gke init` writes one)" : [file, ...others].join(", ");
+  throw InputError.at("command line", `Name a stack file. This folder has ${found}.`);
+}
+
+/** Loads the Automation API, which takes a second, and runs `work` so that Ctrl-C cancels it cleanly. */
+export async function onStack(
+  file: string | undefined,
+  { stack }: StackFlags,
+  work: (api: typeof automation, options: automation.StackOptions) => Promise<void>,
+): Promise<void> {
+  const target = { file: file ?? onlyStackFile(), stack };
+  const [api, { TERMINAL_INTERRUPT }] = await Promise.all([
+    import("../stacks/automation/index.js"),
+    import("../stacks/automation/run.js"),
+  ]);
+  const cancel = new AbortController();
+  await interruptibly((signal) => {
+    signal.addEventListener("abort", () => {
+      progress("Cancelling: the steps under way finish first. What was made stays in the stack's state, and bills.");
+      cancel.abort(signal.reason === "SIGINT" && process.stdin.isTTY ? TERMINAL_INTERRUPT : signal.reason);
+    });
+    return work(api, { ...target, signal: cancel.signal });
+  });
+}
+
+/** Shows Pulumi's own display as progress. */
+export function showOutput(event: automation.ProgressEvent): void {
+  if (event.kind === "output") process.stderr.write(event.text);
+}
+
+/** Asks at the terminal, unless `--yes` was given. Throws on any answer but yes. */
+export async function confirm(question: string, { yes }: StackFlags, signal?: AbortSignal): Promise<void> {
+  if (yes) return;
+  if (!process.stdin.isTTY) {
+    throw InputError.at("--yes", "There is no terminal to ask at, so nothing was changed. Add --yes to go ahead.");
+  }
+  // The terminal itself edits the line, so that Ctrl-C stays a signal.
+  const prompt = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const ended = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
+  const answer = await Promise.race([prompt.question(`${question} Type yes: `, { signal }), ended]).finally(() =>
+    prompt.close(),
+  );
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Error("Nothing was changed.");
+}

@@ -1,0 +1,11 @@
+export { InputError } from "../../platform/input-error.js";
+export { check } from "./check.js";
+export { destroy } from "./destroy.js";
+export { AutomationError, CancelledError, EngineError, GateError, PreflightError, RefusedError } from "./errors.js";
+export { outputs } from "./outputs.js";
+export { preview } from "./preview.js";
+export { writeProject } from "./project.js";
+export { refresh } from "./refresh.js";
+export { status } from "./status.js";
+export type * from "./types.js";
+export { up } from "./up.js";

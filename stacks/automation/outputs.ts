@@ -1,0 +1,13 @@
+import type { OutputMap } from "@pulumi/pulumi/automation/index.js";
+import { sourceOf } from "./source.js";
+import type { StackOptions, StackOutputs } from "./types.js";
+import { withStack } from "./workspace.js";
+
+export function plainOutputs(outputs: OutputMap): StackOutputs {
+  return Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value as unknown]));
+}
+
+/** The stack's outputs, which are there after a failed gate too. */
+export async function outputs(options: StackOptions): Promise<StackOutputs> {
+  return withStack(sourceOf(options), options, "refuse", async (stack) => plainOutputs(await stack.outputs()));
+}

@@ -1,0 +1,123 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { EngineEvent } from "@pulumi/pulumi/automation/index.js";
+import { messageOf } from "../../platform/input-error.js";
+import { prepareEvidenceFolder } from "../../validation/evidence/folder.js";
+import type { Check } from "../../validation/report/types.js";
+import type { ResourceChange } from "../review/index.js";
+import { messagesOf, nameOf, stepsOf } from "../review/steps.js";
+import { CancelledError, EngineError, PreflightError, RefusedError, type AutomationError } from "./errors.js";
+import type { ProgressEvent, StackOptions } from "./types.js";
+
+/** An abort with this reason is a terminal's Ctrl-C. Pulumi got that too, and a second one would make it drop its work. */
+export const TERMINAL_INTERRUPT = "terminal interrupt";
+
+const VERDICT = "pulumi-nodejs:dynamic/llmd-gke:Verdict";
+
+const NO_PULUMI = "Pulumi is not on PATH. Install it from https://www.pulumi.com/docs/install/.";
+
+/** Pulumi's own words, from an error that repeats the whole command and its output. */
+export function pulumiMessage(error: unknown): string {
+  const text = messageOf(error);
+  if (text.includes("spawn pulumi ENOENT")) return NO_PULUMI;
+  const said = new Set(text.match(/(?<=^\s*error: ).*(?:\n[ \t]+\S.*)*/gm));
+  return said.size > 0 ? [...said].join("\n") : text;
+}
+
+export function errorsOf(events: EngineEvent[]): string[] {
+  return messagesOf(events, "error").filter(
+    (message) => !/^(update|refresh|destroy) (failed|cancel+ed)$/.test(message),
+  );
+}
+
+/** Only the last resource fails on a verdict. Any other failure is Pulumi's or a provider's. */
+export function failedAtVerdict(events: EngineEvent[]): boolean {
+  return events.some(({ resOpFailedEvent }) => resOpFailedEvent?.metadata.type === VERDICT);
+}
+
+const PREFLIGHT_FILE = "preflight.json";
+
+/** Makes the evidence folder of an update. What an earlier run left there must not pass for this one's. */
+export function openRunFolder(out: string | undefined): string {
+  const folder = prepareEvidenceFolder(out);
+  rmSync(join(folder, PREFLIGHT_FILE), { force: true });
+  return folder;
+}
+
+/** What the program's preflight found in the run whose folder this is. */
+export function readPreflight(folder: string): { checks: Check[]; blocked: boolean } {
+  const file = join(folder, PREFLIGHT_FILE);
+  if (!existsSync(file)) return { checks: [], blocked: false };
+  return JSON.parse(readFileSync(file, "utf8")) as ReturnType<typeof readPreflight>;
+}
+
+export function changesOf(events: EngineEvent[]): ResourceChange[] {
+  return stepsOf(events).map(({ action, type, name, properties }) => ({ action, type, name, properties }));
+}
+
+function progressOf(event: EngineEvent): ProgressEvent[] {
+  const { resourcePreEvent, resOutputsEvent, resOpFailedEvent, diagnosticEvent } = event;
+  if (diagnosticEvent) {
+    const { severity, message, urn } = diagnosticEvent;
+    const level = severity === "error" || severity === "warning" ? severity : "info";
+    const text = message.replace(/<\{%.*?%\}>/g, "").trim();
+    return text ? [{ kind: "message", severity: level, text, ...(urn && { resource: nameOf(urn) }) }] : [];
+  }
+  const step = resourcePreEvent ?? resOutputsEvent ?? resOpFailedEvent;
+  const state = resourcePreEvent ? "started" : resOutputsEvent ? "done" : "failed";
+  const changes = step ? changesOf([{ ...event, resourcePreEvent: step }]) : [];
+  return changes.map((change) => ({ kind: "resource", state, change }));
+}
+
+/** One Pulumi operation: passes its progress on, and turns its failure into a typed error. */
+export class Run {
+  readonly events: EngineEvent[] = [];
+
+  constructor(private readonly options: StackOptions) {}
+
+  get changes(): ResourceChange[] {
+    return changesOf(this.events);
+  }
+
+  /** Gives what the operation threw, if anything. */
+  async attempt(operation: (common: ReturnType<Run["common"]>) => Promise<unknown>): Promise<Error | undefined> {
+    const { signal } = this.options;
+    if (signal?.aborted) throw new CancelledError();
+    const interrupt = new AbortController();
+    const forward = () => signal?.reason !== TERMINAL_INTERRUPT && interrupt.abort();
+    signal?.addEventListener("abort", forward);
+    try {
+      await operation(this.common(interrupt.signal));
+      return undefined;
+    } catch (error) {
+      return error as Error;
+    } finally {
+      signal?.removeEventListener("abort", forward);
+    }
+  }
+
+  explain(cause: Error, folder?: string): AutomationError {
+    if (this.options.signal?.aborted) return new CancelledError();
+    const preflight = folder === undefined ? undefined : readPreflight(folder);
+    if (preflight?.blocked) return new PreflightError(preflight.checks);
+    const errors = errorsOf(this.events);
+    const refusals = errors.filter((message) => message.includes("expendable"));
+    if (refusals.length > 0) return new RefusedError(refusals);
+    return new EngineError(errors.length > 0 ? errors : [pulumiMessage(cause)], { cause });
+  }
+
+  common(signal: AbortSignal) {
+    const { onEvent } = this.options;
+    return {
+      signal,
+      color: "never" as const,
+      suppressProgress: true,
+      suppressOutputs: true,
+      onOutput: (text: string) => onEvent?.({ kind: "output", text }),
+      onEvent: (event: EngineEvent) => {
+        this.events.push(event);
+        for (const progress of progressOf(event)) onEvent?.(progress);
+      },
+    };
+  }
+}

@@ -1,0 +1,6 @@
+name: platform-team
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+main: components.js
