@@ -27,6 +27,8 @@ export interface GkeOptions {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   faults: Faults;
+  /** Not read: the cloud says all that the nodes need to know. */
+  world?: unknown;
 }
 
 /** GKE's side of a cluster: its nodes, their kubelet and its controllers, around a real control plane. */
