@@ -45,7 +45,7 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const near = distance(lower, best) <= Math.max(2, best.length / 3);
   const index = near
     ? lowered.indexOf(best)
-    : lowered.findIndex((other) => lower.includes(other) || other.includes(lower));
+    : lowered.findIndex((other) => other.startsWith(lower.slice(0, 4)));
   return candidates[index];
 }
 
@@ -57,20 +57,23 @@ function unknownKey(parent: readonly PropertyKey[], key: string): Mistake {
   return { at: [...parent, key], message: `Unknown key. ${fix} The keys here are ${known.map(spell).join(", ")}.` };
 }
 
+function missing(path: readonly PropertyKey[], shape: Shape | undefined): string {
+  const command = `\`pulumi config set --path '${keyPath(path)}' VALUE\``;
+  const use = shape?.type === "string" && !shape.enum ? undefined : `Use ${allowed(shape)}.`;
+  const how = shape?.type === "object" ? undefined : `Add it to the file, or run ${command}.`;
+  return ["Missing.", shape?.description, use, how].filter(Boolean).join(" ");
+}
+
 function badValue(issue: z.core.$ZodIssue, value: unknown): string {
   const shape = shapeAt(issue.path);
-  if (value === undefined) {
-    const command =
-      shape?.type === "object" ? "" : `, or run \`pulumi config set --path '${keyPath(issue.path)}' VALUE\``;
-    return `Missing. ${shape?.description ?? ""} Set it to ${allowed(shape)}${command}.`.replace("  ", " ");
-  }
+  if (value === undefined) return missing(issue.path, shape);
   if (isMapping(value) && "secure" in value) return ENCRYPTED;
   const guess = shape?.enum && typeof value === "string" && value !== "" ? nearest(value, shape.enum) : undefined;
   const form = issue.code === "invalid_format" ? issue.message : allowed(shape);
   return `${quote(value)} is not allowed. ${guess ? `Did you mean ${guess}? ` : ""}Use ${form}.`;
 }
 
-export const ENCRYPTED =
+const ENCRYPTED =
   "This value is encrypted, but it is no secret: it appears in plans and resource names. Set it again with `pulumi config set --plaintext`.";
 
 /** Turns one of zod's issues into messages that give the bad value, what is allowed and the fix. */

@@ -1,4 +1,3 @@
-export { ENCRYPTED } from "./explain.js";
 export { loadStackFile, readStackFile, readStackText } from "./file.js";
 export { defineStackConfig, parseStackConfig, toRawConfig } from "./parse.js";
 export { lacksRdma } from "./rules/path.js";

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { H200, mistakesIn, spot, stackWith } from "../stack.fixture.js";
+
+const reserved = (machineType, more = {}) => ({ ...H200, machineType, ...more });
+const one = (path, pool, more = {}) => ({ path, pools: { p: pool }, ...more });
+const on = (version) => ({ cluster: { name: "demo", version } });
+const cluster = (settings) => ({ cluster: { name: "demo", ...settings } });
+const SHARED = { hostProject: "acme-net", vpc: "shared", subnet: "nodes", podRangeName: "pods" };
+
+test.each([
+  ["A3 High has no RDMA", "pools.p.machineType", one("dra", spot("a3-highgpu-8g"))],
+  ["A3 Mega has no RDMA", "pools.p.machineType", one("multinet", spot("a3-megagpu-8g"))],
+  ["G2 has no RDMA", "pools.p.machineType", one("dra", spot("g2-standard-4"))],
+  ["TPU v6e has no RDMA", "pools.p.machineType", one("multinet", spot("ct6e-standard-4t"))],
+  ["cannot take path multinet", "pools.p.machineType", one("multinet", reserved("a4x-maxgpu-4g-metal"))],
+  ["cannot take path none", "pools.p.machineType", one("none", reserved("a4x-highgpu-4g"))],
+  ["its own cluster", "pools.p.machineType", { pools: { h200: H200, p: reserved("a4x-highgpu-4g") } }],
+  ["wide-ep needs RDMA", "guide", one("none", spot("g2-standard-4"), { guide: "wide-ep" })],
+  ["Shared VPC", "network.hostProject", { network: SHARED }],
+  ["lies in one zone", "pools.p.zone", { path: "multinet", pools: { h200: H200, p: { ...H200, zone: "us-south1-a" } } }],
+
+  ["as on-demand", "pools.p.capacity", one("dra", spot("a4-highgpu-8g", { capacity: "on-demand" }))],
+  ["as spot. Use reservation", "pools.p.capacity", one("dra", spot("a4x-highgpu-4g"))],
+  ["as flex-start", "pools.p.capacity", one("dra", spot("a4x-maxgpu-4g-metal", { capacity: "flex-start" }))],
+  ["as reservation", "pools.p.capacity", one("none", reserved("a3-highgpu-1g"))],
+  ["needs the reservation's name", "pools.p.reservation", one("dra", { ...H200, reservation: undefined })],
+  ["spot nodes do not use", "pools.p.reservation", one("dra", { ...H200, capacity: "spot" })],
+  ["no compact placement", "pools.p.placement", one("dra", spot("a4-highgpu-8g", { capacity: "queued", placement: "compact" }))],
+  ["applies to flex-start", "pools.p.maxRunSeconds", one("dra", { ...H200, maxRunSeconds: 3600 })],
+  ["at most 18", "pools.p.nodes", one("dra", reserved("a4x-highgpu-4g", { nodes: 19 }))],
+  ["cannot boot from pd-balanced", "pools.p.diskType", one("dra", { ...H200, diskType: "pd-balanced" })],
+  ["name of the CPU pool", "pools.system", { pools: { system: H200 } }],
+  ["at most 39", `pools.${"p".repeat(40)}`, { pools: { ["p".repeat(40)]: H200 } }],
+  ["set by GKE", "pools.p.labels", one("dra", { ...H200, labels: { "llmd-gke.dev/cluster": "other" } })],
+
+  ["exactly 4 nodes", "pools.p.nodes", one("none", spot("ct6e-standard-4t", { topology: "4x4" }))],
+  ["no 4x4 slice", "pools.p.topology", one("none", spot("ct6e-standard-8t", { topology: "4x4" }))],
+  ["no 8x4x4 slice", "pools.p.topology", one("none", spot("ct5p-hightpu-4t", { topology: "8x4x4", nodes: 32 }))],
+  ["is a TPU topology", "pools.p.topology", one("dra", { ...H200, topology: "2x2" })],
+  ["takes no NVIDIA driver", "pools.p.driverVersion", one("none", spot("ct6e-standard-4t", { driverVersion: "default" }))],
+
+  ["GPUs through DRA (from 1.35)", "cluster.version", on("1.34.1-gke.2037000")],
+  ["auto network profile (from 1.34.1-gke.2037000)", "cluster.version", one("dra", reserved("a4x-highgpu-4g"), on("1.34.1-gke.1829001"))],
+  ["A4X Max (from 1.35.0-gke.2745000)", "cluster.version", one("dra", reserved("a4x-maxgpu-4g-metal"), on("1.35.0-gke.999000"))],
+  ["A4 (from 1.32.2-gke.1475000)", "cluster.version", one("multinet", spot("a4-highgpu-8g"), on("1.31"))],
+  ["flex-start (from", "cluster.version", one("none", spot("g2-standard-4", { capacity: "flex-start" }), on("1.31"))],
+  ["Inference Gateway", "cluster.version", one("none", spot("g2-standard-4"), { ...on("1.32.2"), gateway: "internal" })],
+  ["too old for A4", "pools.p.driverVersion", one("multinet", spot("a4-highgpu-8g", { driverVersion: "550.90.07" }))],
+  ["too old for NVIDIA's DRA driver", "pools.p.driverVersion", one("dra", { ...H200, driverVersion: "550.90.07" })],
+  ["gIB v1.0.6 is too old", "images.gib", { images: { gib: "example.com/nccl-plugin-gib:v1.0.6" } }],
+  ["predates", "draChart.version", { draChart: { version: "25.3.2" } }],
+
+  ["does not change this on an existing cluster", "cluster.releaseChannel", cluster({ existing: true, releaseChannel: "rapid" })],
+  ["only to an existing cluster", "cluster.enableGatewayApi", cluster({ enableGatewayApi: true })],
+  ["not in us-south1", "cluster.location", cluster({ location: "us-east1-b" })],
+  ["48 hours", "cluster.maintenanceWindow", cluster({ maintenanceWindow: { days: ["sun"] } })],
+  ["lasting stack", "expendable", { lasting: true, expendable: ["cluster"] }],
+  ["cannot pull images", "network.nat", { ...cluster({ privateNodes: true }), network: { nat: "none" } }],
+  ["network team", "network.nat", { path: "multinet", ...cluster({ privateNodes: true }), network: SHARED }],
+  ["Name the subnet", "network.subnet", { network: { vpc: "ours" } }],
+  ["overlaps the nodes range", "network.ranges.fabric", { path: "multinet", network: { ranges: { fabric: "10.0.0.0/16" } } }],
+  ["Use 10.0.0.0/20", "network.ranges.nodes", { network: { ranges: { nodes: "10.0.1.0/20" } } }],
+  ["serves 4 nodes", "network.ranges.pods", { network: { ranges: { pods: "10.64.0.0/22" } } }],
+])("refused: %s", (reason, path, keys) => {
+  expect(mistakesIn(() => stackWith(keys))).toEqual({ [`llmd-gke:${path}`]: expect.stringContaining(reason) });
+});
+
+test.each([
+  ["A4X Max on its 1.34 floor", one("dra", reserved("a4x-maxgpu-4g-metal"), on("1.34.3-gke.1318000"))],
+  ["A4X on Path B", one("multinet", reserved("a4x-highgpu-4g"), on("1.32"))],
+  ["the renumbered chart", { draChart: { version: "0.4.1" } }],
+  ["a parked slice", one("none", spot("ct5p-hightpu-4t", { topology: "4x4x8", nodes: 0 }))],
+])("accepted: %s", (_, keys) => {
+  expect(mistakesIn(() => stackWith(keys))).toEqual({});
+});

@@ -1,0 +1,65 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { H200, spot, stackWith } from "../../config/stack.fixture.js";
+import { footprintOf } from "./footprint.js";
+import { handler } from "./handler.js";
+
+afterEach(() => vi.restoreAllMocks());
+
+function inputs(keys = {}, unacknowledged = []) {
+  const config = stackWith(keys);
+  return { footprint: footprintOf(config), expendable: config.expendable, unacknowledged };
+}
+
+function update(after, before = {}) {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const refusals = handler.check(inputs(before), inputs(after)).map(({ reason }) => reason);
+  return { refusals, warnings: log.mock.calls.flat() };
+}
+
+const pool = (change) => ({ pools: { h200: { ...H200, ...change } } });
+
+test.each([
+  ["pools.h200", "zone (us-south1-b to us-south1-a)", pool({ zone: "us-south1-a" })],
+  ["pools.h200", "machineType", pool({ machineType: "a4-highgpu-8g" })],
+  ["pools.h200", "capacity", { pools: { h200: spot("a3-ultragpu-8g") } }],
+  ["pools.h200", "driverVersion", pool({ driverVersion: "570.124.06" })],
+  ["pools.h200", "placement (not set to compact)", pool({ placement: "compact" })],
+  ["pools.h200", "path (dra to multinet)", { path: "multinet" }],
+  ["pools.h200", "nodeServiceAccount", { cluster: { name: "demo", nodeServiceAccount: "n@acme-ml.iam.gserviceaccount.com" } }],
+  ["pools.h200", "Removing or renaming", { pools: { renamed: H200 } }],
+  ["pools.h200", "Removing or renaming", { pools: {} }],
+  ["cluster", "cluster.name (demo to other)", { cluster: { name: "other" } }],
+  ["cluster", "deletes cluster demo", { cluster: { name: "demo", existing: true } }],
+  ["cluster", "network.ranges.pods", { network: { ranges: { pods: "10.128.0.0/13" } } }],
+])("%s is not lost to %s unless it is expendable", (resource, cause, change) => {
+  const { refusals } = update({ ...change, expendable: ["pools.other"] });
+  expect(refusals).toHaveLength(1);
+  for (const part of [cause, "2 nodes with 16 GPUs", `add "${resource}"`]) expect(refusals[0]).toContain(part);
+  expect(update({ ...change, expendable: [resource] })).toEqual({ refusals: [], warnings: [expect.stringContaining(cause)] });
+});
+
+test("an expendable cluster does not make its pools expendable, nor the reverse", () => {
+  expect(update({ pools: {}, expendable: ["cluster"] }).refusals).toHaveLength(1);
+  expect(update({ cluster: { name: "other" }, expendable: ["pools.h200"] }).refusals).toHaveLength(1);
+});
+
+test.each([
+  ["Shrinking pool h200 from 2 to 1 gives up 1 node with 8 GPUs", pool({ nodes: 1 })],
+  ["Parking pool h200 gives up 2 nodes with 16 GPUs", pool({ nodes: 0 })],
+  ["diskSizeGb (200 to 500) recreates", pool({ diskSizeGb: 500 })],
+])("it warns: %s", (warning, change) => {
+  expect(update(change)).toEqual({ refusals: [], warnings: [expect.stringContaining(warning)] });
+});
+
+test("growing, adding a pool and changing the gates pass in silence", () => {
+  const pools = { h200: { ...H200, nodes: 4, labels: { team: "a" } }, l4: spot("g2-standard-4") };
+  expect(update({ pools, gateway: "internal", gates: { level: "full" } })).toEqual({ refusals: [], warnings: [] });
+});
+
+test("workloads need acknowledging on joining a cluster, and never block a later update", () => {
+  const existing = { cluster: { name: "demo", existing: true } };
+  const busy = inputs(existing, ["shop"]);
+  expect(handler.check(undefined, busy)[0].reason).toMatch(/in shop.*acknowledgeWorkloads/);
+  expect(handler.check(inputs(existing), busy)).toEqual([]);
+  expect(handler.changed({ ...inputs(existing), result: null }, busy)).toBe(false);
+});

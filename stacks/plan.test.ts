@@ -1,0 +1,115 @@
+import { expect, test, vi } from "vitest";
+import { loadStackFile } from "../config/index.js";
+import { H200, spot, stackWith } from "../config/stack.fixture.js";
+import { AcceleratorPool } from "../infra/pools/accelerator-pool.js";
+import { renderBilling } from "./billing.js";
+import { planStack, resourcesOf } from "./plan.js";
+import { NOTHING_KNOWN } from "./program/survey.js";
+
+// Pulumi can serialise only the compiled loader.
+vi.mock("../infra/gates/dynamic.js", async () => {
+  const { CustomResource } = await import("@pulumi/pulumi");
+  class DynamicResource extends CustomResource {
+    constructor(kind, name, inputs, opts) {
+      super(`dynamic:llmd-gke:${kind}`, name, { ...inputs, result: undefined }, opts);
+    }
+  }
+  return { DynamicResource };
+});
+
+async function plan(config, known?) {
+  const { resources, billing } = await planStack(typeof config === "string" ? loadStackFile(`stacks/Pulumi.${config}.yaml`) : config, known);
+  const all = (kind) => resources.filter(({ type }) => type.endsWith(`:${kind}`)).map(({ inputs }) => inputs);
+  const pool = (name) => all("NodePool").find((inputs) => inputs.name === name);
+  return { resources, all, pool, bill: renderBilling(billing), installers: all("DaemonSet").map(({ metadata }) => metadata.name) };
+}
+
+test("Path A: the driver is off, the network automatic, and all that is cheap comes first", async () => {
+  const { resources, all, pool, bill } = await plan("pd-h200");
+  expect(all("Cluster")).toMatchObject([{ datapathProvider: "ADVANCED_DATAPATH", minMasterVersion: "1.35", deletionProtection: false }]);
+  expect(pool("h200")).toMatchObject({
+    nodeCount: 2,
+    networkConfig: { acceleratorNetworkProfile: "auto", enablePrivateNodes: false },
+    upgradeSettings: { maxSurge: 0, maxUnavailable: 1 },
+    nodeConfig: {
+      guestAccelerators: [{ type: "nvidia-h200-141gb", count: 8, gpuDriverInstallationConfig: { gpuDriverVersion: "INSTALLATION_DISABLED" } }],
+      ephemeralStorageLocalSsdConfig: { localSsdCount: 32 },
+      reservationAffinity: { consumeReservationType: "SPECIFIC_RESERVATION", values: ["h200-block"] },
+      labels: { "cloud.google.com/gke-networking-dra-driver": "true", "gke-no-default-nvidia-gpu-device-plugin": "true" },
+    },
+  });
+  expect(all("ResourceClaimTemplate")[0].spec.spec.devices.constraints[0].matchAttribute).toBe("resource.kubernetes.io/pcieRoot");
+  expect(all("kubernetes")[0].kubeconfig).toBeNull();
+  const order = resources.map(({ type }) => type.split(":").at(-1));
+  for (const kind of ["Guard", "ApiAccess", "Release", "DaemonSet"]) {
+    expect(order.slice(0, order.lastIndexOf("NodePool"))).toContain(kind);
+  }
+  expect(bill).toMatch(/acme-ml, in us-south1[^]*2 × a3-ultragpu-8g \(16 nvidia-h200-141gb GPUs\).*reservation h200-block/);
+});
+
+test("Path B: gVNIC comes first and then the rails in order, with no firewall on the RoCE VPC", async () => {
+  const { all, pool, installers } = await plan("pd-multinet");
+  const subnets = pool("h200").networkConfig.additionalNodeNetworkConfigs.map(({ subnetwork }) => subnetwork);
+  expect(subnets).toEqual(["gvnic", ...[0, 1, 2, 3, 4, 5, 6, 7].map((n) => `rdma-${n}`)].map((part) => `pd-multinet-${part}`));
+  expect(all("Firewall").map(({ network }) => network)).toEqual(["projects/acme-ml/global/networks/pd-multinet-gvnic"]);
+  expect(all("Cluster")[0]).toMatchObject({ enableMultiNetworking: true, network: "projects/acme-net/global/networks/shared" });
+  expect(all("GKENetworkParamSet")).toHaveLength(9);
+  expect(installers).toEqual(["llmd-gke-gib-h200"]);
+  const images = JSON.stringify([all("DaemonSet"), all("Deployment")]).match(/(?<="image":")[^"]+/g);
+  expect(images.filter((image) => !image.startsWith("us-docker.pkg.dev/acme-ml/mirror/"))).toEqual([]);
+});
+
+test("A4X: GPUs come from the device plugin, in a rack, and each family has its own claim", async () => {
+  const { all, pool, installers } = await plan("a4x");
+  expect(pool("gb200").placementPolicy).toEqual({ type: "COMPACT", policyName: "a4x-gb200" });
+  expect(pool("gb300").nodeConfig.labels).not.toHaveProperty("gke-no-default-nvidia-gpu-device-plugin");
+  expect(all("Cluster")[0].enableShieldedNodes).toBe(false);
+  expect(all("Release")[0].values.resources.gpus.enabled).toBe(false);
+  expect(all("ResourceClaimTemplate")).toHaveLength(2);
+  expect(installers.sort()).toEqual(["llmd-gke-asapd-gb300", "llmd-gke-gib-gb200"]);
+});
+
+test("flex-start starts at zero, and parking it turns the autoscaler off", async () => {
+  const { pool } = await plan("flex-start");
+  expect(pool("flex")).toMatchObject({ initialNodeCount: 0, autoscaling: { totalMaxNodeCount: 2 }, management: { autoRepair: false } });
+  expect(pool("queued").queuedProvisioning).toEqual({ enabled: true });
+  const parked = await plan(stackWith({ pools: { flex: spot("a4-highgpu-8g", { capacity: "flex-start", nodes: 0 }) } }));
+  expect(parked.pool("flex").nodeCount).toBe(0);
+  expect(parked.pool("flex")).not.toHaveProperty("autoscaling");
+});
+
+test("without RDMA nothing is installed, and the plan says what is lacking", async () => {
+  const [gpus, tpus] = await Promise.all([plan("no-rdma"), plan("tpu")]);
+  expect([...gpus.installers, ...tpus.installers, ...gpus.all("Network")]).toEqual([]);
+  expect(gpus.bill).toMatch(/A3 High has no RDMA[^]*A3 Mega has no RDMA/);
+  expect(tpus.pool("v5p").placementPolicy).toEqual({ type: "COMPACT", tpuTopology: "2x2x2" });
+  expect(tpus.pool("v5e")).not.toHaveProperty("placementPolicy");
+});
+
+test("in an existing cluster, what others have made is not made again", async () => {
+  const bare = await plan("existing");
+  expect(bare.all("Cluster")).toEqual([]);
+  expect(bare.all("Subnetwork")).toMatchObject([{ purpose: "REGIONAL_MANAGED_PROXY", network: null }]);
+  const furnished = await plan("existing", {
+    ...NOTHING_KNOWN,
+    facts: { poolSizes: {}, proxySubnet: { name: "theirs", description: "" } },
+    tenants: { workloads: [], installers: { h200: ["driver"] }, draDriver: true },
+  });
+  expect([...furnished.all("Subnetwork"), ...furnished.all("Release")]).toEqual([]);
+  expect(furnished.installers).toEqual(["llmd-gke-gib-h200"]);
+});
+
+test.each(["dra", "multinet"])("adding a pool on %s changes no other resource's inputs", async (path) => {
+  const own = ({ resources }) => resources.filter(({ type }) => !/:(Guard|Verdict)$/.test(type));
+  const before = own(await plan(stackWith({ path })));
+  const after = own(await plan(stackWith({ path, pools: { b200: spot("a4-highgpu-8g"), h200: H200 } })));
+  expect(after).toEqual(expect.arrayContaining(before));
+});
+
+test("a pool can be declared alone, and is held to the stack file's rules", async () => {
+  const cluster = { project: "acme-ml", location: "us-south1-a", name: "theirs", privateNodes: true };
+  const [made] = await resourcesOf(() => new AcceleratorPool("h200", { cluster, settings: H200 }));
+  expect(made.inputs).toMatchObject({ cluster: "theirs", networkConfig: { enablePrivateNodes: true } });
+  const settings = { ...H200, zone: "us-east1-b" };
+  await expect(resourcesOf(() => new AcceleratorPool("h200", { cluster, settings }))).rejects.toThrow("not in us-south1");
+});
