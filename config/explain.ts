@@ -43,9 +43,7 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const lowered = candidates.map((candidate) => candidate.toLowerCase());
   const best = closest(lower, lowered);
   const near = distance(lower, best) <= Math.max(2, best.length / 3);
-  const index = near
-    ? lowered.indexOf(best)
-    : lowered.findIndex((other) => other.startsWith(lower.slice(0, 4)));
+  const index = near ? lowered.indexOf(best) : lowered.findIndex((other) => other.startsWith(lower.slice(0, 4)));
   return candidates[index];
 }
 
@@ -78,6 +76,8 @@ const ENCRYPTED =
 
 /** Turns one of zod's issues into messages that give the bad value, what is allowed and the fix. */
 export function explain(issue: z.core.$ZodIssue, input: unknown): Mistake[] {
+  const parent = valueAt(input, issue.path.slice(0, -1));
+  if (isMapping(parent) && "secure" in parent && valueAt(input, issue.path) === undefined) return [];
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) =>
       key === "secure" ? { at: issue.path, message: ENCRYPTED } : unknownKey(issue.path, key),

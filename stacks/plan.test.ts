@@ -18,41 +18,70 @@ vi.mock("../infra/gates/dynamic.js", async () => {
 });
 
 async function plan(config, known?) {
-  const { resources, billing } = await planStack(typeof config === "string" ? loadStackFile(`stacks/Pulumi.${config}.yaml`) : config, known);
+  const { resources, billing } = await planStack(
+    typeof config === "string" ? loadStackFile(`stacks/Pulumi.${config}.yaml`) : config,
+    known,
+  );
   const all = (kind) => resources.filter(({ type }) => type.endsWith(`:${kind}`)).map(({ inputs }) => inputs);
   const pool = (name) => all("NodePool").find((inputs) => inputs.name === name);
-  return { resources, all, pool, bill: renderBilling(billing), installers: all("DaemonSet").map(({ metadata }) => metadata.name) };
+  return {
+    resources,
+    all,
+    pool,
+    bill: renderBilling(billing),
+    installers: all("DaemonSet").map(({ metadata }) => metadata.name),
+  };
 }
 
 test("Path A: the driver is off, the network automatic, and all that is cheap comes first", async () => {
   const { resources, all, pool, bill } = await plan("pd-h200");
-  expect(all("Cluster")).toMatchObject([{ datapathProvider: "ADVANCED_DATAPATH", minMasterVersion: "1.35", deletionProtection: false }]);
+  expect(all("Cluster")).toMatchObject([
+    { datapathProvider: "ADVANCED_DATAPATH", minMasterVersion: "1.35", deletionProtection: false },
+  ]);
   expect(pool("h200")).toMatchObject({
     nodeCount: 2,
     networkConfig: { acceleratorNetworkProfile: "auto", enablePrivateNodes: false },
     upgradeSettings: { maxSurge: 0, maxUnavailable: 1 },
     nodeConfig: {
-      guestAccelerators: [{ type: "nvidia-h200-141gb", count: 8, gpuDriverInstallationConfig: { gpuDriverVersion: "INSTALLATION_DISABLED" } }],
+      guestAccelerators: [
+        {
+          type: "nvidia-h200-141gb",
+          count: 8,
+          gpuDriverInstallationConfig: { gpuDriverVersion: "INSTALLATION_DISABLED" },
+        },
+      ],
       ephemeralStorageLocalSsdConfig: { localSsdCount: 32 },
       reservationAffinity: { consumeReservationType: "SPECIFIC_RESERVATION", values: ["h200-block"] },
-      labels: { "cloud.google.com/gke-networking-dra-driver": "true", "gke-no-default-nvidia-gpu-device-plugin": "true" },
+      labels: {
+        "cloud.google.com/gke-networking-dra-driver": "true",
+        "gke-no-default-nvidia-gpu-device-plugin": "true",
+      },
     },
   });
-  expect(all("ResourceClaimTemplate")[0].spec.spec.devices.constraints[0].matchAttribute).toBe("resource.kubernetes.io/pcieRoot");
+  expect(all("ResourceClaimTemplate")[0].spec.spec.devices.constraints[0].matchAttribute).toBe(
+    "resource.kubernetes.io/pcieRoot",
+  );
   expect(all("kubernetes")[0].kubeconfig).toBeNull();
   const order = resources.map(({ type }) => type.split(":").at(-1));
   for (const kind of ["Guard", "ApiAccess", "Release", "DaemonSet"]) {
     expect(order.slice(0, order.lastIndexOf("NodePool"))).toContain(kind);
   }
-  expect(bill).toMatch(/acme-ml, in us-south1[^]*2 × a3-ultragpu-8g \(16 nvidia-h200-141gb GPUs\).*reservation h200-block/);
+  expect(bill).toMatch(
+    /acme-ml, in us-south1[^]*2 × a3-ultragpu-8g \(16 nvidia-h200-141gb GPUs\).*reservation h200-block/,
+  );
 });
 
 test("Path B: gVNIC comes first and then the rails in order, with no firewall on the RoCE VPC", async () => {
   const { all, pool, installers } = await plan("pd-multinet");
   const subnets = pool("h200").networkConfig.additionalNodeNetworkConfigs.map(({ subnetwork }) => subnetwork);
-  expect(subnets).toEqual(["gvnic", ...[0, 1, 2, 3, 4, 5, 6, 7].map((n) => `rdma-${n}`)].map((part) => `pd-multinet-${part}`));
+  expect(subnets).toEqual(
+    ["gvnic", ...[0, 1, 2, 3, 4, 5, 6, 7].map((n) => `rdma-${n}`)].map((part) => `pd-multinet-${part}`),
+  );
   expect(all("Firewall").map(({ network }) => network)).toEqual(["projects/acme-ml/global/networks/pd-multinet-gvnic"]);
-  expect(all("Cluster")[0]).toMatchObject({ enableMultiNetworking: true, network: "projects/acme-net/global/networks/shared" });
+  expect(all("Cluster")[0]).toMatchObject({
+    enableMultiNetworking: true,
+    network: "projects/acme-net/global/networks/shared",
+  });
   expect(all("GKENetworkParamSet")).toHaveLength(9);
   expect(installers).toEqual(["llmd-gke-gib-h200"]);
   const images = JSON.stringify([all("DaemonSet"), all("Deployment")]).match(/(?<="image":")[^"]+/g);
@@ -71,9 +100,15 @@ test("A4X: GPUs come from the device plugin, in a rack, and each family has its 
 
 test("flex-start starts at zero, and parking it turns the autoscaler off", async () => {
   const { pool } = await plan("flex-start");
-  expect(pool("flex")).toMatchObject({ initialNodeCount: 0, autoscaling: { totalMaxNodeCount: 2 }, management: { autoRepair: false } });
+  expect(pool("flex")).toMatchObject({
+    initialNodeCount: 0,
+    autoscaling: { totalMaxNodeCount: 2 },
+    management: { autoRepair: false },
+  });
   expect(pool("queued").queuedProvisioning).toEqual({ enabled: true });
-  const parked = await plan(stackWith({ pools: { flex: spot("a4-highgpu-8g", { capacity: "flex-start", nodes: 0 }) } }));
+  const parked = await plan(
+    stackWith({ pools: { flex: spot("a4-highgpu-8g", { capacity: "flex-start", nodes: 0 }) } }),
+  );
   expect(parked.pool("flex").nodeCount).toBe(0);
   expect(parked.pool("flex")).not.toHaveProperty("autoscaling");
 });
@@ -100,7 +135,7 @@ test("in an existing cluster, what others have made is not made again", async ()
 });
 
 test.each(["dra", "multinet"])("adding a pool on %s changes no other resource's inputs", async (path) => {
-  const own = ({ resources }) => resources.filter(({ type }) => !/:(Guard|Verdict)$/.test(type));
+  const own = ({ resources }) => resources.filter(({ type }) => !/:(Guard|Report|Verdict)$/.test(type));
   const before = own(await plan(stackWith({ path })));
   const after = own(await plan(stackWith({ path, pools: { b200: spot("a4-highgpu-8g"), h200: H200 } })));
   expect(after).toEqual(expect.arrayContaining(before));
@@ -111,5 +146,7 @@ test("a pool can be declared alone, and is held to the stack file's rules", asyn
   const [made] = await resourcesOf(() => new AcceleratorPool("h200", { cluster, settings: H200 }));
   expect(made.inputs).toMatchObject({ cluster: "theirs", networkConfig: { enablePrivateNodes: true } });
   const settings = { ...H200, zone: "us-east1-b" };
-  await expect(resourcesOf(() => new AcceleratorPool("h200", { cluster, settings }))).rejects.toThrow("not in us-south1");
+  await expect(resourcesOf(() => new AcceleratorPool("h200", { cluster, settings }))).rejects.toThrow(
+    "not in us-south1",
+  );
 });

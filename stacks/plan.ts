@@ -54,8 +54,14 @@ export function resourcesOf(declare: () => unknown): Promise<PlannedResource[]> 
   };
   return withLocalStorage(async () => {
     await pulumi.runtime.setMocks(mocks, "llmd-gke", "plan", true);
-    await pulumi.runtime.runInPulumiStack(async () => void (await declare()));
+    // An error that reached the stack would come back as an unhandled rejection too.
+    let declared: Promise<unknown> | undefined;
+    await pulumi.runtime.runInPulumiStack(async () => {
+      declared = Promise.resolve().then(declare);
+      await Promise.allSettled([declared]);
+    });
     await waitForRPCs();
+    await declared;
     return resources;
   });
 }

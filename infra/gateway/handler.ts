@@ -5,7 +5,7 @@ import type { AnyObject, Cluster } from "../../validation/gather/cluster.js";
 import { waitFor } from "../../validation/gather/wait.js";
 import type { Check } from "../../validation/report/types.js";
 import { differIn, type Handler } from "../gates/handler.js";
-import { withCluster } from "../with-cluster.js";
+import { withCluster } from "../gates/with-cluster.js";
 
 export interface GatewayInputs {
   kubeconfig: string;
@@ -25,7 +25,10 @@ const holds = (object: AnyObject | undefined, condition: string): boolean =>
   object?.status?.conditions?.some(({ type, status }) => type === condition && status === "True") ?? false;
 
 /** It is never deleted: that would delete every InferencePool, and GKE takes it over in an upgrade. */
-async function installInferencePool(api: Cluster, { gkeVersion, manifest }: Omit<GatewayInputs, "kubeconfig">): Promise<void> {
+async function installInferencePool(
+  api: Cluster,
+  { gkeVersion, manifest }: Omit<GatewayInputs, "kubeconfig">,
+): Promise<void> {
   if (meetsFloor(gkeVersion, GKE_FLOORS.managedInferencePool)) return;
   if (await api.get("CustomResourceDefinition", { name: INFERENCE_POOL_CRD })) return;
   const { readCrd } = await import("./manifest.js");
@@ -40,7 +43,10 @@ async function firstLack(api: Cluster, className: string): Promise<Lack | undefi
     };
   }
   if (!holds(await api.get("CustomResourceDefinition", { name: INFERENCE_POOL_CRD }), "Established")) {
-    return { message: `CRD ${INFERENCE_POOL_CRD} is not served`, fix: "GKE brings it with the Gateway API, so update again." };
+    return {
+      message: `CRD ${INFERENCE_POOL_CRD} is not served`,
+      fix: "GKE brings it with the Gateway API, so update again.",
+    };
   }
   return undefined;
 }
@@ -59,13 +65,22 @@ export async function checkGateway(api: Cluster, inputs: Omit<GatewayInputs, "ku
       progress: (line) => console.log(`llmd-gke: ${line}`),
     });
     if (lack) return failed({ ...lack, message: `${lack.message} after ${inputs.timeoutSeconds} s` });
-    return { id: "gateway", status: "pass", summary: `${inputs.className} is accepted, and InferencePool is served`, findings: [] };
+    return {
+      id: "gateway",
+      status: "pass",
+      summary: `${inputs.className} is accepted, and InferencePool is served`,
+      findings: [],
+    };
   } catch (error) {
-    return failed({ message: `The gateway could not be prepared: ${messageOf(error)}`, fix: "Put that right, and update again." });
+    return failed({
+      message: `The gateway could not be prepared: ${messageOf(error)}`,
+      fix: "Put that right, and update again.",
+    });
   }
 }
 
 export const handler: Handler<GatewayInputs, Check> = {
-  changed: (stored, news) => stored.result.status !== "pass" || differIn<GatewayInputs>(stored, news, ["kubeconfig", "className"]),
-  run: (inputs) => withCluster(inputs.kubeconfig, (api) => checkGateway(api, inputs)),
+  changed: (stored, news) =>
+    stored.result.status !== "pass" || differIn<GatewayInputs>(stored, news, ["kubeconfig", "className"]),
+  run: (inputs) => withCluster(inputs.kubeconfig, "patient", (api) => checkGateway(api, inputs)),
 };

@@ -1,7 +1,7 @@
 import { LABELS } from "../../platform/labels.js";
 import type { Cluster } from "../../validation/gather/cluster.js";
 import type { Handler } from "../gates/handler.js";
-import { withCluster } from "../with-cluster.js";
+import { withCluster } from "../gates/with-cluster.js";
 
 export interface NamespaceInputs {
   kubeconfig: string;
@@ -24,7 +24,10 @@ async function contents(api: Cluster, namespace: string): Promise<string[]> {
 }
 
 /** Deleting a namespace takes all that is in it, so only one that we made, and that is empty, goes. */
-export async function removeIfUnused(api: Cluster, { cluster, name }: Omit<NamespaceInputs, "kubeconfig">): Promise<void> {
+export async function removeIfUnused(
+  api: Cluster,
+  { cluster, name }: Omit<NamespaceInputs, "kubeconfig">,
+): Promise<void> {
   if ((await api.get("Namespace", { name }))?.metadata?.labels?.[LABELS.cluster] !== cluster) return;
   const [kept] = await contents(api, name);
   if (kept === undefined) await api.delete("Namespace", { name });
@@ -33,10 +36,10 @@ export async function removeIfUnused(api: Cluster, { cluster, name }: Omit<Names
 
 export const handler: Handler<NamespaceInputs, { name: string }> = {
   run: ({ kubeconfig, cluster, name }, stored) =>
-    withCluster(kubeconfig, async (api) => {
+    withCluster(kubeconfig, "patient", async (api) => {
       await api.create("Namespace", { metadata: { name, labels: { [LABELS.cluster]: cluster } } });
       if (stored && stored.name !== name) await removeIfUnused(api, stored);
       return { name };
     }),
-  remove: (stored) => withCluster(stored.kubeconfig, (api) => removeIfUnused(api, stored), "hasty"),
+  remove: (stored) => withCluster(stored.kubeconfig, "hasty", (api) => removeIfUnused(api, stored)),
 };

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { StackConfig } from "../../config/index.js";
 import { kubeconfigFor } from "../../infra/cluster/kubeconfig.js";
 import { findTenants, NO_TENANTS, type Tenants } from "../../infra/existing/tenants.js";
-import { withCluster } from "../../infra/with-cluster.js";
+import { withCluster } from "../../infra/gates/with-cluster.js";
 import { InputError, messageOf } from "../../platform/input-error.js";
 import { googleSettings, runPreflight } from "../../validation/preflight/index.js";
 import { renderChecks } from "../../validation/report/terminal.js";
@@ -65,7 +65,7 @@ function existingKubeconfig({ project, cluster }: StackConfig, facts: ClusterFac
 
 async function tenantsOf(config: StackConfig, kubeconfig: string): Promise<Tenants> {
   try {
-    return await withCluster(kubeconfig, (api) => findTenants(api, config));
+    return await withCluster(kubeconfig, "patient", (api) => findTenants(api, config));
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new pulumi.RunError(

@@ -1,0 +1,136 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { openSandbox, succeeded, type Box } from "./support/sandbox.js";
+
+const L4 = { machineType: "g2-standard-4", zone: "us-south1-a", nodes: 2, capacity: "spot" };
+
+// Each test starts from the stack that the one before it left. `structure` spares them the load.
+let box: Box;
+beforeAll(async () => {
+  box = await openSandbox({ edit: (config) => (config["llmd-gke:gates"] = { level: "structure" }) });
+});
+afterAll(() => box?.close());
+
+const pools = (change) => box.editStack((config) => change(config["llmd-gke:pools"]));
+const set = (key: string, value) => box.editStack((config) => (config[`llmd-gke:${key}`] = value));
+
+/** Runs Pulumi, and gives what it asked the cloud to change, as `METHOD last/segments`. */
+async function watching(command: Promise<{ code: number; stdout: string; stderr: string }>) {
+  const from = box.cloud.requests.length;
+  const result = await command;
+  const writes = box.cloud.requests
+    .slice(from)
+    .filter(({ method, path }) => method !== "GET" && !/testIamPermissions|getIamPolicy|tokeninfo/.test(path))
+    .map(
+      ({ method, path }) =>
+        `${method} ${path.replace(/\?.*/, "").replace(/.*\/(?=clusters|subnetworks|networks)/, "")}`,
+    );
+  return { ...result, writes, text: result.stdout + result.stderr };
+}
+
+async function refused(...phrases: string[]) {
+  const { code, text, writes } = await watching(box.up());
+  expect(code).not.toBe(0);
+  for (const phrase of phrases) expect(text).toContain(phrase);
+  expect(writes).toEqual([]);
+  return text;
+}
+
+test("a file with several mistakes gets them all, with no stack trace, and makes nothing", async () => {
+  pools(({ h200 }) => Object.assign(h200, { nodes: "two", zone: "us-east1-b" }));
+  set("gatway", "internal");
+  const paths = ["llmd-gke:pools.h200.nodes", "llmd-gke:gatway", "llmd-gke:pools.h200.zone"];
+
+  const plan = await box.cli("plan", box.stackFile, "--json");
+  expect(plan.code).toBe(2);
+  expect(JSON.parse(plan.stdout).errors.map(({ path }) => path)).toEqual(paths);
+  expect(plan.stderr + (await refused(...paths))).not.toMatch(/^\s+at .*:\d+/m);
+
+  set("gatway", undefined);
+  pools(({ h200 }) => Object.assign(h200, { nodes: 2, zone: "us-south1-b" }));
+});
+
+test("values set by `pulumi config set`, and a secret beside them, give the same plan", async () => {
+  const plan = async () => JSON.parse(succeeded(await box.cli("plan", box.stackFile, "--json")).stdout);
+  const clean = await plan();
+  succeeded(await box.pulumi("config", "set", "--path", "llmd-gke:pools.h200.nodes", "2"));
+  succeeded(await box.pulumi("config", "set", "lasting", "false"));
+  succeeded(await box.pulumi("config", "set", "--secret", "other:token", "not-ours"));
+  expect(await plan()).toEqual(clean);
+});
+
+test("an update says what will bill", async () => {
+  expect(succeeded(await box.up()).stdout).toContain(
+    "2 × a3-ultragpu-8g (16 nvidia-h200-141gb GPUs) in us-south1-b, reservation",
+  );
+});
+
+test("adding a pool touches nothing else", async () => {
+  pools((all) => (all.l4 = L4));
+  const { steps } = JSON.parse(succeeded(await box.pulumi("preview", "--json")).stdout);
+  const touched = steps.filter(({ op }) => op !== "same" && op !== "create").map(({ urn }) => urn.split("::").at(-1));
+  expect(touched.sort()).toEqual(["gates-report", "gates-verdict", "guard"]);
+  expect(succeeded(await watching(box.up())).writes).toEqual(["POST clusters/pd-h200/nodePools"]);
+});
+
+test("replacing, renaming and removing pools are refused together, before anything changes", async () => {
+  pools((all) => {
+    all.h200.driverVersion = "570.124.06";
+    all.renamed = L4;
+    delete all.l4;
+  });
+  await refused(
+    "driverVersion (latest to 570.124.06)",
+    "2 nodes with 16 GPUs",
+    '"pools.h200"',
+    "renaming pool l4",
+    '"pools.l4"',
+  );
+});
+
+test("expendable pools go, and the old one before its replacement", async () => {
+  pools((all) => delete all.renamed);
+  set("expendable", ["pools.h200", "pools.l4"]);
+  expect(succeeded(await watching(box.up())).writes).toEqual([
+    "DELETE clusters/pd-h200/nodePools/h200",
+    "POST clusters/pd-h200/nodePools",
+    "DELETE clusters/pd-h200/nodePools/l4",
+  ]);
+  set("expendable", undefined);
+});
+
+test("a change that would replace the cluster is refused", async () => {
+  set("network", { ranges: { pods: "10.128.0.0/13" } });
+  await refused("deletes cluster pd-h200", '"cluster"');
+  set("network", undefined);
+});
+
+test("shrinking warns with the GPU count, and nodes: 0 parks the pool", async () => {
+  pools(({ h200 }) => (h200.nodes = 1));
+  expect(succeeded(await box.pulumi("preview")).stdout).toContain("gives up 1 node with 8 GPUs");
+  pools(({ h200 }) => (h200.nodes = 0));
+  set("lasting", true);
+  expect(succeeded(await box.up()).stdout).toContain("Parking pool h200 gives up 2 nodes with 16 GPUs");
+  expect((await box.kubectl("get", "nodes", "-o", "name")).stdout).not.toContain("h200-h200");
+});
+
+test("a lasting stack survives a destroy whole, until the setting is taken back", async () => {
+  const destroy = await watching(box.destroy());
+  expect(destroy.code).not.toBe(0);
+  expect(destroy.text).toContain("protect");
+  expect(destroy.writes).toEqual([]);
+
+  set("lasting", false);
+  succeeded(await box.up());
+});
+
+test("an expendable cluster is replaced with all that is in it", async () => {
+  set("network", { ranges: { pods: "10.128.0.0/13" } });
+  set("expendable", ["cluster"]);
+  pools(({ h200 }) => (h200.nodes = 2));
+  expect(succeeded(await watching(box.up())).writes).toContain("DELETE clusters/pd-h200");
+  const { stdout } = await box.kubectl("get", "daemonsets,resourceclaimtemplates", "--all-namespaces", "-o", "name");
+  for (const name of ["llmd-gke-driver-h200", "kubelet-plugin", "llmd-gke-gpu-nic"]) expect(stdout).toContain(name);
+
+  succeeded(await box.destroy());
+  expect((await box.status()).resources).toEqual([]);
+});
