@@ -51,7 +51,7 @@ class RunTools {
 
   async dryRun({ file, action, inputs }: z.output<typeof dryRunInput>): Promise<object> {
     const plan = action === "up" ? actions.planUp : actions.planDestroy;
-    const run = this.runs.start(`dry_run ${action}`, snapshotOf(file), (run) => plan(run, this.plans));
+    const run = this.runs.start(`dry_run ${action}`, snapshotOf(file, action), (run) => plan(run, this.plans));
     await run.finished;
     const result = run.outcome?.result ?? {};
     if (result.digest === undefined) throw new InputError(result.errors as InputProblem[]);
@@ -61,7 +61,7 @@ class RunTools {
 
   start({ action, file, digest, faults }: z.output<typeof startInput>): object {
     if (faults.length > 0 && action !== "rehearse") throw InputError.at("faults", "Only rehearse takes faults.");
-    const stack = snapshotOf(file);
+    const stack = snapshotOf(file, action);
     if (action === "up" || action === "destroy") return summaryOf(this.startChange(action, stack, digest));
     const flags = faults.map((fault) => `--fault=${fault}`);
     const work = (run: Run) => (action === "preview" ? actions.preview(run, this.plans) : run.cli(action, ...flags));

@@ -19,6 +19,8 @@ export interface Outcome {
 export interface Snapshot {
   path: string;
   bytes: Buffer;
+  /** Named by the Pulumi project that the file lies in, which its copy does not. */
+  backend?: string;
 }
 
 const CLI = join(PACKAGE_ROOT, "dist/cli/main.js");
@@ -74,7 +76,8 @@ export class Run {
     const output = `${this.copy}.json`;
     const files = [openSync(output, "w"), openSync(this.log, "a")];
     const args = [CLI, command, this.copy, "--json", ...flags];
-    this.child = spawn(process.execPath, args, { stdio: ["ignore", ...files], detached: true });
+    const env = { ...process.env, PULUMI_BACKEND_URL: process.env.PULUMI_BACKEND_URL || this.stack.backend };
+    this.child = spawn(process.execPath, args, { env, stdio: ["ignore", ...files], detached: true });
     files.forEach((file) => closeSync(file));
     const [exitCode] = (await once(this.child, "exit")) as [number | null];
     return { exitCode, result: parseResult(readFileSync(output, "utf8")) };

@@ -1,16 +1,18 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { loadStackFile } from "../../config/index.js";
+import { parseStackConfig, readStackFile } from "../../config/index.js";
 import { InputError } from "../../platform/input-error.js";
+import { projectBackend } from "../../stacks/automation/backend.js";
 import { Run, type Outcome, type Snapshot } from "./run.js";
 
 const MAX_ACTIVE = 4;
 
-/** Throws the file's mistakes, so that no run starts on a bad one. */
-export function snapshotOf(file: string): Snapshot {
-  loadStackFile(file);
-  return { path: resolve(file), bytes: readFileSync(file) };
+/** Throws the file's mistakes, though none may stand in the way of a destroy. */
+export function snapshotOf(file: string, action: string): Snapshot {
+  const raw = readStackFile(file);
+  if (action !== "destroy") parseStackConfig(raw);
+  return { path: resolve(file), bytes: readFileSync(file), backend: projectBackend(file) };
 }
 
 /** The runs of one server. */

@@ -1,18 +1,12 @@
+import { guardRefused, impactsOf } from "./guard.js";
 import { poolChanges } from "./pools.js";
-import { messagesOf, stepsOf, type Step } from "./steps.js";
+import { DYNAMIC, messagesOf, stepsOf, type Step } from "./steps.js";
 import type { PoolChange, PreviewRecord, Review } from "./types.js";
 
 export { renderReview } from "./markdown.js";
 export type { PoolChange, PreviewRecord, ResourceChange, Review, StateResource } from "./types.js";
 
 const CLUSTER = "gcp:container/cluster:Cluster";
-const DYNAMIC = "pulumi-nodejs:dynamic/llmd-gke:";
-
-/** What the guard refused to lose, as `expendable` would name it: `cluster` or `pools.NAME`. */
-function refusedTargets(errors: string[]): Set<string> {
-  const refusals = errors.filter((message) => message.includes("expendable"));
-  return new Set(refusals.flatMap((message) => message.match(/(?<=")(?:cluster|pools\.[-a-z0-9]+)(?=")/g) ?? []));
-}
 
 function isGateRun({ type, action }: Step): boolean {
   return type.startsWith(DYNAMIC) && type.endsWith("Gate") && action !== "delete";
@@ -28,14 +22,20 @@ export function reviewPreview({ events, config, state, failure }: PreviewRecord)
   const steps = stepsOf(events);
   const reported = messagesOf(events, "error");
   const errors = reported.length === 0 && failure !== undefined ? [failure] : reported;
-  const refused = refusedTargets(errors);
+  const impacts = impactsOf(config, state);
   const clusterStep = steps.find(({ type }) => type === CLUSTER);
-  const clusterAction = refused.has("cluster") ? "replace" : (clusterStep?.action ?? "same");
+  const clusterAction = impacts.some(({ resource }) => resource === "cluster")
+    ? "replace"
+    : (clusterStep?.action ?? "same");
   const clusterGoes = clusterAction === "replace" || clusterAction === "delete";
-  const pools = poolChanges(config, state, steps, (pool) => clusterGoes || refused.has(`pools.${pool}`));
+  const foreseen = (pool: string) =>
+    clusterGoes
+      ? ["replace" as const]
+      : impacts.flatMap(({ resource, effect }) => (resource === `pools.${pool}` ? effect : []));
+  const pools = poolChanges(config, state, steps, foreseen);
   return {
     schema: 1,
-    outcome: refused.size > 0 ? "refused" : errors.length > 0 ? "failed" : "complete",
+    outcome: guardRefused(events) ? "refused" : errors.length > 0 ? "failed" : "complete",
     losesGpus: pools.some(({ nodesLost }) => nodesLost > 0),
     cluster: { name: config.cluster.name, project: config.project, region: config.region, action: clusterAction },
     gpus: totals(pools, "gpus"),
@@ -45,7 +45,9 @@ export function reviewPreview({ events, config, state, failure }: PreviewRecord)
     resources: steps
       .filter(({ type }) => !type.startsWith(DYNAMIC))
       .map(({ action, type, name, properties }) => ({ action, type, name, properties })),
-    warnings: messagesOf(events, "warning"),
+    warnings: [...impacts.map(({ message }) => message), ...messagesOf(events, "warning")].filter(
+      (warning) => !errors.some((error) => error.includes(warning)),
+    ),
     errors,
   };
 }

@@ -25,8 +25,7 @@ function headline({ outcome, losesGpus, pools, resources, gates }: Review): stri
   const lost = pools.filter(({ nodesLost }) => nodesLost > 0);
   const nodes = lost.reduce((total, { nodesLost }) => total + nodesLost, 0);
   const loss = `gives up ${count(nodes, lost.every(({ before }) => before?.gpus === 0) ? "TPU node" : "GPU node")}`;
-  if (outcome === "refused")
-    return `⛔ Refused: this change ${losesGpus ? loss : "replaces or removes a cluster or pool"}`;
+  if (outcome === "refused") return `⛔ Refused${losesGpus ? `: this change ${loss}` : ""}`;
   if (outcome === "failed") return `❌ The preview failed${losesGpus ? `, and this change ${loss}` : ""}`;
   if (losesGpus) return `🛑 This change ${loss}`;
   if (pools.some(({ action }) => action === "roll")) return "⚠️ This change recreates running nodes";

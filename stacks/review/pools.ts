@@ -1,5 +1,6 @@
 import { listPools, type StackConfig } from "../../config/index.js";
 import { valueAt } from "../../config/shape.js";
+import type { Impact } from "../../infra/guard/compare.js";
 import { findMachine } from "../../platform/machines.js";
 import type { Step } from "./steps.js";
 import type { PoolAction, PoolChange, PoolSize, StateResource } from "./types.js";
@@ -35,28 +36,34 @@ export function presentPools(state: StateResource[]): Map<string, PresentPool> {
   return pools;
 }
 
-function actionOf(before: PoolSize | null, after: PoolSize | null, step: Step | undefined): PoolAction {
+function actionOf(
+  before: PoolSize | null,
+  after: PoolSize | null,
+  step: Step | undefined,
+  foreseen: Impact["effect"][],
+): PoolAction {
   if (!before) return "create";
   if (!after) return "delete";
-  if (step?.action === "replace" || step?.action === "delete") return "replace";
-  if (step?.properties.some((property) => !LEAVES_NODES_RUNNING.test(property))) return "roll";
+  if (foreseen.includes("replace") || step?.action === "replace" || step?.action === "delete") return "replace";
+  const rolls = foreseen.includes("roll") || step?.properties.some((property) => !LEAVES_NODES_RUNNING.test(property));
+  if (rolls && before.nodes > 0 && after.nodes > 0) return "roll";
   if (before.nodes !== after.nodes) return "resize";
   return step ? "update" : "same";
 }
 
-/** Every accelerator pool, as it is and as the file asks. `isDoomed` tells of replacements that no step shows. */
+/** Every accelerator pool, as it is and as the file asks. `foreseen` gives effects that no step may show. */
 export function poolChanges(
   config: StackConfig,
   state: StateResource[],
   steps: Step[],
-  isDoomed: (pool: string) => boolean,
+  foreseen: (pool: string) => Impact["effect"][],
 ): PoolChange[] {
   const present = presentPools(state);
   const wanted = new Map(listPools(config).map(({ name, machineType, nodes }) => [name, sizeOf(machineType, nodes)]));
   return [...new Set([...present.keys(), ...wanted.keys()])].sort().map((name) => {
     const [before, after] = [present.get(name)?.size ?? null, wanted.get(name) ?? null];
     const step = steps.find(({ urn }) => urn === present.get(name)?.urn);
-    const action = before && after && isDoomed(name) ? "replace" : actionOf(before, after, step);
+    const action = actionOf(before, after, step, foreseen(name));
     const kept = action === "replace" ? 0 : (after?.nodes ?? 0);
     const nodesLost = Math.max((before?.nodes ?? 0) - kept, 0);
     return { name, action, before, after, nodesLost, properties: step?.properties ?? [] };

@@ -1,6 +1,9 @@
 import type { EngineEvent, OpType, StepEventMetadata } from "@pulumi/pulumi/automation/index.js";
 import type { Action, ResourceChange } from "./types.js";
 
+/** The start of the type of every gate, and of the guard. */
+export const DYNAMIC = "pulumi-nodejs:dynamic/llmd-gke:";
+
 const ACTIONS: Partial<Record<OpType, Action>> = {
   create: "create",
   update: "update",

@@ -12,10 +12,6 @@ concurrency:
   group: llmd-gke-check
   cancel-in-progress: false
 
-env:
-  STACK_FILE: Pulumi.prod.yaml
-  PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
-
 jobs:
   check:
     runs-on: ubuntu-24.04
