@@ -1,10 +1,9 @@
 import { Option, type Command } from "commander";
 import { GUIDES, loadStackFile } from "../../config/index.js";
-import type { Cluster } from "../../validation/gather/cluster.js";
-import { deleteOwnProbes } from "../../validation/gather/sweep.js";
 import { oneLine } from "../../validation/report/escape.js";
 import { renderTerminal, wantsColor } from "../../validation/report/terminal.js";
 import type { Level } from "../../validation/run/stage.js";
+import { interruptibly } from "../interrupt.js";
 import { printResult, progress, VERDICT_EXIT, type JsonOption } from "../output.js";
 
 interface Options extends JsonOption {
@@ -16,30 +15,22 @@ interface Options extends JsonOption {
   out?: string;
 }
 
-/** Probes hold GPUs, so an interrupted check takes them down and does not leave that to their deadline. */
-function cleanUpOnSignal(cluster: Cluster): void {
-  for (const [signal, code] of Object.entries({ SIGINT: 130, SIGTERM: 143 })) {
-    process.once(signal, () => {
-      progress("Interrupted: removing the probes.");
-      void deleteOwnProbes(cluster).finally(() => process.exit(code));
-    });
-  }
-}
-
 async function check(options: Options): Promise<void> {
   const { checkCluster, checkOptionsOf, connect } = await import("../../validation/index.js");
   const stack = options.stack === undefined ? undefined : checkOptionsOf(loadStackFile(options.stack));
   const { level = stack?.settings.level, guide = stack?.settings.guide } = options;
   const cluster = connect({ kubeconfigPath: options.kubeconfig });
   progress(oneLine(`Checking ${cluster.description}`));
-  cleanUpOnSignal(cluster);
-  const report = await checkCluster(cluster, {
-    settings: { ...stack?.settings, level, guide },
-    pools: stack?.pools,
-    nodes: options.node,
-    out: options.out,
-    progress: (line) => progress(oneLine(line)),
-  }).finally(() => cluster.close());
+  const report = await interruptibly((signal) =>
+    checkCluster(cluster, {
+      signal,
+      settings: { ...stack?.settings, level, guide },
+      pools: stack?.pools,
+      nodes: options.node,
+      out: options.out,
+      progress: (line) => progress(oneLine(line)),
+    }),
+  ).finally(() => cluster.close());
   printResult(options, report, () => renderTerminal(report, { color: wantsColor() }));
   process.exitCode = VERDICT_EXIT[report.verdict];
 }

@@ -1,7 +1,3 @@
-import { randomUUID } from "node:crypto";
-
-export const PROBE_OWNER = randomUUID();
-
 /** Holds the probes and the saved results, and nothing else. */
 export const PROBE_NAMESPACE = "llmd-gke-probes";
 export const PROBE_PRIORITY_CLASS = "llmd-gke-probe";
@@ -9,8 +5,6 @@ export const PROBE_CONTAINER = "probe";
 
 export const PROBE_LABELS = {
   pool: "llmd-gke.dev/pool",
-  /** Shared by the probes of one process. */
-  owner: "llmd-gke.dev/owner",
   /** Shared by the probes of one attempt at one stage. */
   run: "llmd-gke.dev/run",
   /** The Job's name. */

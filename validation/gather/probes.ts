@@ -7,7 +7,7 @@ import type { Cluster } from "./cluster.js";
 import { deviceRouteOf, NO_DEVICES } from "./device-route.js";
 import { nameOf } from "./nodes.js";
 import { probeJob } from "./probe-job.js";
-import { PROBE_LABELS, PROBE_NAMESPACE, PROBE_OWNER } from "./probe-names.js";
+import { PROBE_LABELS, PROBE_NAMESPACE } from "./probe-names.js";
 import { prepareForProbes } from "./probe-setup.js";
 import { troubleOf, type ProbeTrouble } from "./probe-state.js";
 import { deleteProbes } from "./sweep.js";
@@ -23,7 +23,8 @@ export interface ProbeOwner {
   pool: Pool;
   stage: string;
   timeoutSeconds: number;
-  progress(line: string): void;
+  signal?: AbortSignal | undefined;
+  progress: (line: string) => void;
 }
 
 export type StartFailure = ProbeTrouble | { kind: "busy"; message: string };
@@ -73,6 +74,7 @@ export class Probes {
   async remove(lostNodes: ReadonlySet<string>): Promise<void> {
     if (this.jobs === 0) return;
     await deleteProbes(this.owner.cluster, this.selector);
+    if (this.owner.signal?.aborted) return;
     await waitFor({
       seconds: Math.min(this.owner.timeoutSeconds, LONGEST_EXIT_SECONDS),
       look: async () => [...(await this.pods()).values()].filter(({ spec }) => !lostNodes.has(spec?.nodeName ?? "")),
@@ -84,7 +86,7 @@ export class Probes {
   private async createJobs(spec: ProbeSpec, nodes: string[]): Promise<Started[]> {
     const { cluster, pool, stage, timeoutSeconds } = this.owner;
     const route = spec.devices === "all" ? deviceRouteOf(pool) : NO_DEVICES;
-    const labels = { [PROBE_LABELS.pool]: pool.name, [PROBE_LABELS.owner]: PROBE_OWNER, [PROBE_LABELS.run]: this.id };
+    const labels = { [PROBE_LABELS.pool]: pool.name, [PROBE_LABELS.run]: this.id };
     // The first pod up must outlast the wait for the last.
     const workSeconds = spec.workSeconds ?? Math.min(LONGEST_WORK_SECONDS, 3 * timeoutSeconds);
     const deadlineSeconds = Math.ceil(timeoutSeconds + workSeconds);
@@ -110,6 +112,7 @@ export class Probes {
     let nextBusyLook = Date.now() + BUSY_LOOK_MS;
     return waitFor({
       seconds: this.owner.timeoutSeconds,
+      signal: this.owner.signal,
       progress: this.owner.progress,
       look: async () => {
         const pods = await this.pods();

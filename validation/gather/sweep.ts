@@ -1,15 +1,10 @@
 import type { Cluster } from "./cluster.js";
-import { PROBE_LABELS, PROBE_NAMESPACE, PROBE_OWNER } from "./probe-names.js";
+import { PROBE_LABELS, PROBE_NAMESPACE } from "./probe-names.js";
 
 /** Deletes the probes that carry the labels. Pods go directly too, as the garbage collector takes its time. */
 export async function deleteProbes(cluster: Cluster, labelSelector: string): Promise<void> {
   await cluster.delete("Job", { namespace: PROBE_NAMESPACE, labelSelector });
   await cluster.delete("Pod", { namespace: PROBE_NAMESPACE, labelSelector });
-}
-
-/** Removes the probes that this process has running, for when it is interrupted. */
-export async function deleteOwnProbes(cluster: Cluster): Promise<void> {
-  await deleteProbes(cluster, `${PROBE_LABELS.owner}=${PROBE_OWNER}`);
 }
 
 /** Removes what an interrupted run left in a pool, and gives the number of probes found. */

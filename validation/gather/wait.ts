@@ -6,6 +6,7 @@ const HEARTBEAT_MS = 15_000;
 
 export interface Wait<T> {
   seconds: number;
+  signal?: AbortSignal | undefined;
   look(): Promise<T>;
   /** What is still awaited, or undefined once there is nothing. */
   pending(seen: T): string | undefined;
@@ -26,6 +27,8 @@ export async function waitFor<T>(wait: Wait<T>): Promise<T> {
       wait.progress(`waiting for ${pending} (${Math.round(waitedMs / 1000)} of ${wait.seconds} s)`);
       nextHeartbeatMs = waitedMs + HEARTBEAT_MS;
     }
-    await sleep(Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 8), LONGEST_PAUSE_MS, leftMs));
+    await sleep(Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 8), LONGEST_PAUSE_MS, leftMs), undefined, {
+      signal: wait.signal,
+    });
   }
 }

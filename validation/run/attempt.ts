@@ -17,14 +17,15 @@ export interface AttemptInput {
   settleSeconds?: number;
   /** Saves a command, and gives its id. */
   record(command: Omit<CommandRecord, "id">): string;
-  progress(line: string): void;
+  signal?: AbortSignal | undefined;
+  progress: (line: string) => void;
 }
 
 const CALLED_OFF: ExecResult = {
   stdout: "",
   stderr: "",
   exitCode: null,
-  problem: { kind: "refused", message: "the test was called off, since a node went away" },
+  problem: { kind: "refused", message: "the test was called off" },
 };
 
 function skipOf([node, { kind, message }]: [string, StartFailure]): Skip {
@@ -34,6 +35,7 @@ function skipOf([node, { kind, message }]: [string, StartFailure]): Skip {
 /** One try at gathering a stage's evidence. Losing a node calls it off, as its partners' errors would be blamed on them. */
 class Attempt {
   readonly lost = new Set<string>();
+  private calledOff = false;
   private readonly probes: Probes;
   private readonly waiting = new Set<(result: ExecResult) => void>();
 
@@ -45,15 +47,26 @@ class Attempt {
   }
 
   async run(): Promise<{ evidence: unknown; skipped: Skip[] }> {
+    const { signal, stage } = this.input;
+    const callOff = () => this.callOff();
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", callOff);
     try {
-      const evidence = await this.input.stage.gather(this.context());
+      const evidence = await stage.gather(this.context());
+      signal?.throwIfAborted();
       if (this.nodes.length > 0) await this.findLost();
       return { evidence, skipped: [...this.probes.failures].map(skipOf) };
     } finally {
+      signal?.removeEventListener("abort", callOff);
       await this.probes
         .remove(this.lost)
         .catch((error) => this.input.progress(`the probes will end at their deadline: ${messageOf(error)}`));
     }
+  }
+
+  private callOff(): void {
+    this.calledOff = true;
+    for (const release of this.waiting) release(CALLED_OFF);
   }
 
   private context(): StageContext {
@@ -61,16 +74,16 @@ class Attempt {
     const nodes = this.nodes.map(({ name }) => name);
     return {
       ...{ cluster, pool, settings, settleSeconds, progress, nodes },
-      startProbes: async (spec, on = nodes) => (this.lost.size > 0 ? [] : this.probes.start(spec, on)),
+      startProbes: async (spec, on = nodes) => (this.calledOff ? [] : this.probes.start(spec, on)),
       exec: (probe, argv, options) => this.exec(probe, argv, options),
     };
   }
 
   private async exec(probe: Probe, argv: string[], options: Partial<ExecOptions> = {}): Promise<Ran> {
-    const raw = this.lost.size > 0 ? CALLED_OFF : await this.unlessCalledOff(probe, argv, options);
+    const raw = this.calledOff ? CALLED_OFF : await this.unlessCalledOff(probe, argv, options);
     if (raw.problem && raw !== CALLED_OFF && (await this.isGone(probe))) {
       this.lost.add(probe.node);
-      for (const release of this.waiting) release(CALLED_OFF);
+      this.callOff();
     }
     const { node, pod } = probe;
     const output = { stdout: redact(raw.stdout), stderr: redact(raw.stderr), exitCode: raw.exitCode };

@@ -19,7 +19,9 @@ export interface CheckOptions {
   pools?: Pool[];
   /** The evidence folder. Default: a new one in the user's state directory. */
   out?: string;
-  progress?(this: void, line: string): void;
+  /** Aborting it removes the probes, and the check then rejects. */
+  signal?: AbortSignal | undefined;
+  progress?: (line: string) => void;
 }
 
 /** The cluster is already running, so this allows only for a driver's pod that is restarting. */
@@ -46,7 +48,7 @@ function choosePools(found: DiscoveredPool[], { nodes = [], pools: stated = [] }
 
 /** Runs the gates' checks on any running cluster, with no Pulumi, and saves the evidence. */
 export async function checkCluster(cluster: Cluster, options: CheckOptions = {}): Promise<Report> {
-  const { nodes = [], progress = () => {} } = options;
+  const { nodes = [], signal, progress = () => {} } = options;
   const settings = settingsOf(options.settings);
   const target = cluster.description;
   const openEvidence = () => new EvidenceWriter(prepareEvidenceFolder(options.out));
@@ -63,12 +65,14 @@ export async function checkCluster(cluster: Cluster, options: CheckOptions = {})
     cluster,
     settings,
     evidence,
+    signal,
     progress,
     settleSeconds: Math.min(SETTLE_SECONDS, settings.timeoutSeconds),
   };
-  const results = await Promise.all(
-    pools.map((pool) => runPool({ ...run, pool, scope: nodes.length > 0 ? nodes : "all" })),
-  );
+  const runs = pools.map((pool) => runPool({ ...run, pool, scope: nodes.length > 0 ? nodes : "all" }));
+  // Every pool must have removed its probes before an error ends the check.
+  await Promise.allSettled(runs);
+  const results = await Promise.all(runs);
   const checks = pools.length === 0 ? [NO_POOLS] : discoveredPoolChecks(guessed);
   return evidence.finish({ target, checks }, results.flat());
 }

@@ -22,7 +22,8 @@ export interface PoolRun {
   /** How long to wait for a pool that is still coming up. */
   settleSeconds: number;
   evidence: EvidenceWriter;
-  progress(line: string): void;
+  signal?: AbortSignal | undefined;
+  progress: (line: string) => void;
 }
 
 type Gathered = Pick<StageRecord, "nodes" | "measured" | "evidence" | "skipped" | "earlier">;
@@ -72,6 +73,7 @@ export async function runStage(run: PoolRun, stage: Stage, upstream: Upstream): 
   const progress = (line: string) => run.progress(`${pool.name} ${stage.id}: ${line}`);
   const input: AttemptInput = { ...run, stage, progress, record: evidence.recorder(pool.name, stage.id) };
   const gathered = await (stage.passive ? observe(input) : probe(input, scope, upstream)).catch(failedToRun);
+  run.signal?.throwIfAborted();
   const record: StageRecord = { schema: EVIDENCE_SCHEMA, stage: stage.id, pool, settings, at, ...gathered };
   let result = judgeStage(stage, record);
   if (!stage.passive && result.fresh.size > 0) {

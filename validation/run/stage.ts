@@ -90,7 +90,7 @@ export interface StageContext {
   startProbes(spec: ProbeSpec, nodes?: string[]): Promise<Probe[]>;
   /** Runs and records a command, with secrets redacted. Never throws. The time-out is at most `settings.timeoutSeconds`. */
   exec(probe: Probe, argv: string[], options?: Partial<ExecOptions>): Promise<Ran>;
-  progress(line: string): void;
+  progress: (line: string) => void;
 }
 
 export interface JudgeContext {

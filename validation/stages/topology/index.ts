@@ -12,7 +12,7 @@ import { portState } from "../../checks/topology/port-state.js";
 import type { Stage } from "../../run/stage.js";
 import { lookInside, perftestProbe, readLook, type Look } from "./look.js";
 
-const CHECKS = [
+export const TOPOLOGY_CHECKS = [
   deviceClaim,
   gpuDriver,
   knownBadVersions,
@@ -37,7 +37,7 @@ export const topologyStage: Stage<Look[]> = {
     return Promise.all(probes.map((probe) => lookInside(context, probe)));
   },
   judge(looks, context) {
-    const checks = judgeNodes(CHECKS, looks.map(readLook), context);
+    const checks = judgeNodes(TOPOLOGY_CHECKS, looks.map(readLook), context);
     return { checks, culprits: culpritsOf(checks) };
   },
 };

@@ -1,0 +1,93 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { WebSocketServer } from "ws";
+import { connect } from "./connect.js";
+import { LARGEST_OUTPUT_BYTES } from "./exec.js";
+
+const POD = { name: "probe", namespace: "test" };
+const frame = (channel, text) => Buffer.concat([Buffer.of(channel), Buffer.from(text)]);
+const finish = (status) => (socket) => {
+  socket.send(frame(1, "out"));
+  socket.send(frame(3, JSON.stringify(status)));
+  socket.close(1000);
+};
+const SUCCESS = finish({ status: "Success" });
+const BROKEN = finish({ metadata: {} });
+
+/** Each request takes the next of `replies`: a status, a JSON body, or for an exec what to do with its socket. */
+let replies, server, cluster;
+
+beforeEach(async () => {
+  const sockets = new WebSocketServer({ noServer: true });
+  server = createServer((_request, response) => {
+    const reply = replies.shift();
+    response.writeHead(typeof reply === "number" ? reply : 200).end(JSON.stringify(reply));
+  }).on("upgrade", (request, socket, head) => {
+    const reply = replies.shift();
+    if (typeof reply === "number") socket.end(`HTTP/1.1 ${reply} No\r\nContent-Length: 0\r\n\r\n`);
+    else sockets.handleUpgrade(request, socket, head, reply);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const kubeconfigText = JSON.stringify({
+    "current-context": "test",
+    clusters: [
+      {
+        name: "test",
+        cluster: { server: `http://127.0.0.1:${server.address().port}`, "insecure-skip-tls-verify": true },
+      },
+    ],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    users: [{ name: "test", user: { token: "test" } }],
+  });
+  cluster = connect({ kubeconfigText }, { attempts: 3, requestSeconds: 30, backoffMs: 1 });
+});
+afterEach(() => {
+  cluster.close();
+  server.close();
+  vi.unstubAllEnvs();
+});
+
+const exec = (options = {}) => cluster.exec(POD, ["true"], { timeoutSeconds: 30, ...options });
+
+it("retries throttling and server errors, and follows pages", async () => {
+  replies = [429, 503, { items: [{ a: 1 }], metadata: { continue: "next" } }, { items: [{ a: 2 }] }];
+  expect(await cluster.list("Node")).toEqual([{ a: 1 }, { a: 2 }]);
+  expect(cluster.requests).toBe(4);
+});
+
+it("gives up within bounds, and at once on a refusal", async () => {
+  replies = [429, 429, 429, 403];
+  await expect(cluster.list("Node")).rejects.toMatchObject({ status: 429 });
+  await expect(cluster.list("Node")).rejects.toMatchObject({ status: 403 });
+  expect(cluster.requests).toBe(4);
+});
+
+it("runs a command again after a 429 or a lost stream", async () => {
+  replies = [429, BROKEN, (socket) => socket.terminate(), SUCCESS];
+  expect(await exec()).toEqual({ stdout: "out", stderr: "", exitCode: 0 });
+});
+
+it("never takes a broken stream for success, and does not repeat one end of a pair", async () => {
+  replies = [BROKEN, BROKEN, BROKEN, BROKEN, SUCCESS];
+  expect(await exec()).toMatchObject({ exitCode: null, problem: { kind: "lost" } });
+  expect(await exec({ repeatable: false })).toMatchObject({ exitCode: null, problem: { kind: "lost" } });
+  expect(replies).toEqual([SUCCESS]);
+});
+
+it("reports an exit code, a time-out and too much output", async () => {
+  replies = [
+    finish({ status: "Failure", details: { causes: [{ reason: "ExitCode", message: "7" }] } }),
+    () => {},
+    (socket) => socket.send(Buffer.alloc(LARGEST_OUTPUT_BYTES + 1, 1)),
+  ];
+  expect((await exec()).exitCode).toBe(7);
+  expect((await exec({ timeoutSeconds: 0.02 })).problem.kind).toBe("timeout");
+  expect(await exec()).toMatchObject({ stdout: "", problem: { kind: "too-large" } });
+});
+
+it("refuses a kubeconfig that is not there, and does not fall back to another cluster", () => {
+  vi.stubEnv("KUBECONFIG", "/no/such/kubeconfig");
+  expect(() => connect()).toThrow(/KUBECONFIG: there is no kubeconfig at \/no\/such\/kubeconfig/);
+  expect(() => connect({ kubeconfigPath: "/nor/this" })).toThrow(/^--kubeconfig/);
+});
