@@ -71,7 +71,7 @@ export class KubernetesHost implements ClusterHost {
     const starting = this.starting ?? startControlPlane(this.options);
     this.starting = undefined;
     const plane = await starting;
-    const gke = await startGke({ kubeconfig: plane.kubeconfig, faults, world });
+    const gke = await startGke({ kubeconfig: plane.kubeconfig, faults });
     writeKubeconfig(kubeconfig, `gke_${world.project}_${cluster.location}_${cluster.name}`, plane, ACCESS_TOKEN);
     return { plane, gke };
   }
