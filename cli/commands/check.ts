@@ -15,22 +15,20 @@ interface Options extends JsonOption {
   out?: string;
 }
 
-async function check(options: Options): Promise<void> {
+async function check(options: Options, signal: AbortSignal): Promise<void> {
   const { checkCluster, checkOptionsOf, connect } = await import("../../validation/index.js");
   const stack = options.stack === undefined ? undefined : checkOptionsOf(loadStackFile(options.stack));
   const { level = stack?.settings.level, guide = stack?.settings.guide } = options;
   const cluster = connect({ kubeconfigPath: options.kubeconfig });
   progress(oneLine(`Checking ${cluster.description}`));
-  const report = await interruptibly((signal) =>
-    checkCluster(cluster, {
-      signal,
-      settings: { ...stack?.settings, level, guide },
-      pools: stack?.pools,
-      nodes: options.node,
-      out: options.out,
-      progress: (line) => progress(oneLine(line)),
-    }),
-  ).finally(() => cluster.close());
+  const report = await checkCluster(cluster, {
+    signal,
+    settings: { ...stack?.settings, level, guide },
+    pools: stack?.pools,
+    nodes: options.node,
+    out: options.out,
+    progress: (line) => progress(oneLine(line)),
+  }).finally(() => cluster.close());
   printResult(options, report, () => renderTerminal(report, { color: wantsColor() }));
   process.exitCode = VERDICT_EXIT[report.verdict];
 }
@@ -55,5 +53,5 @@ export function register(program: Command): void {
     .addOption(new Option("--guide <guide>", "the llm-d guide to judge for").choices(GUIDES))
     .option("--stack <file>", "take pools, level, guide, floors, waivers and images from a stack file")
     .option("--out <dir>", "where to save the evidence (default: a new folder in your state directory)")
-    .action(check);
+    .action((options: Options) => interruptibly((signal) => check(options, signal)));
 }
