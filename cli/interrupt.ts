@@ -2,8 +2,8 @@ import { constants } from "node:os";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Runs work that must clean up after itself. Ctrl-C aborts it, and the exit code is then a shell's for that signal. */
-export async function interruptibly(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+/** Runs work that must clean up after itself. Ctrl-C aborts it, and once it has ended we exit as a shell would. */
+export async function interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   let received: NodeJS.Signals | undefined;
   const abort = (signal: NodeJS.Signals) => {
@@ -12,11 +12,9 @@ export async function interruptibly(work: (signal: AbortSignal) => Promise<void>
   };
   for (const signal of SIGNALS) process.on(signal, abort);
   try {
-    await work(controller.signal);
-  } catch (error) {
-    if (!received) throw error;
+    return await work(controller.signal);
   } finally {
     for (const signal of SIGNALS) process.off(signal, abort);
+    if (received) process.exit(128 + constants.signals[received]);
   }
-  if (received) process.exitCode = 128 + constants.signals[received];
 }

@@ -1,25 +1,34 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { EngineEvent } from "@pulumi/pulumi/automation/index.js";
 import type { StackConfig } from "../config/index.js";
-import type { Sandbox } from "../sandbox/index.js";
+import type { RunResult, Sandbox } from "../sandbox/index.js";
 import { describeExit } from "../sandbox/session/processes.js";
-import { errorsOf, failedAtVerdict, openRunFolder, readPreflight } from "../stacks/automation/run.js";
+import { errorsOf, failedAtVerdict, openRunFolder, progressOf, readPreflight } from "../stacks/automation/run.js";
 import { manifestPath, type Manifest } from "../validation/evidence/layout.js";
 import { EvidenceWriter } from "../validation/evidence/writer.js";
 import { writeReportFiles } from "../validation/report/files.js";
 import { readReport, readReportCommands } from "../validation/report/saved.js";
 import { checkOf } from "../validation/report/status.js";
 import type { Check, Report } from "../validation/report/types.js";
+import { followEvents } from "./event-log.js";
 import { progress } from "./output.js";
+import { StackProgress } from "./stack-progress.js";
 
-const UP = ["up", "--yes", "--skip-preview", "--non-interactive", "--suppress-progress", "--suppress-outputs"];
-
-const onOutput = (text: string) => void process.stderr.write(text);
-
-function readEvents(file: string): EngineEvent[] {
-  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
-  return lines.filter(Boolean).map((line) => JSON.parse(line) as EngineEvent);
+/** Runs `pulumi up` in the sandbox, and keeps its events. */
+async function pulumiUp(sandbox: Sandbox, folder: string): Promise<{ result: RunResult; events: EngineEvent[] }> {
+  const eventLog = join(sandbox.dir, "events.jsonl");
+  const args = ["up", "--yes", "--skip-preview", "--non-interactive", "--event-log", eventLog];
+  const env = { LLMD_GKE_OUT: folder, PULUMI_DEBUG_COMMANDS: "true" };
+  const events: EngineEvent[] = [];
+  const result = await StackProgress.during((tell) => {
+    const onEvent = (event: EngineEvent) => {
+      events.push(event);
+      progressOf(event).forEach(tell);
+    };
+    return followEvents(eventLog, onEvent, () => sandbox.run("pulumi", args, { env }));
+  });
+  return { result, events };
 }
 
 function provisioningCheck(errors: string[], sandbox: Sandbox): Check {
@@ -33,7 +42,7 @@ function provisioningCheck(errors: string[], sandbox: Sandbox): Check {
   );
 }
 
-/** Runs `pulumi up`, and gives a report however far the update got. */
+/** Gives a report however far the update got. */
 export async function rehearseUp(
   sandbox: Sandbox,
   config: StackConfig,
@@ -41,12 +50,8 @@ export async function rehearseUp(
   signal: AbortSignal,
 ): Promise<Report> {
   const folder = openRunFolder(out);
-  const eventLog = join(sandbox.dir, "events.jsonl");
-  const env = { LLMD_GKE_OUT: folder, PULUMI_DEBUG_COMMANDS: "true" };
-  const result = await sandbox.run("pulumi", [...UP, "--event-log", eventLog], { env, onOutput });
+  const { result, events } = await pulumiUp(sandbox, folder);
   signal.throwIfAborted();
-
-  const events = readEvents(eventLog);
   if (result.code === 0 || failedAtVerdict(events)) return markSimulated(folder);
 
   const { checks: preflight, blocked } = readPreflight(folder);
@@ -72,6 +77,8 @@ export async function rehearseDestroy(sandbox: Sandbox, config: StackConfig): Pr
     progress("The stack is lasting, so it refuses a destroy, and none is rehearsed.");
     return true;
   }
+  progress("Destroying");
+  const onOutput = (text: string) => void process.stderr.write(text);
   const { code } = await sandbox.run("llmd-gke", ["destroy", sandbox.stackFile, "--yes"], { onOutput });
   const { resources } = sandbox.status();
   for (const { type, name } of resources) progress(`Left in the simulated cloud: ${type} ${name}`);

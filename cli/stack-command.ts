@@ -51,11 +51,6 @@ export async function onStack(
   });
 }
 
-/** Shows Pulumi's own display as progress. */
-export function showOutput(event: automation.ProgressEvent): void {
-  if (event.kind === "output") process.stderr.write(event.text);
-}
-
 /** Asks at the terminal, unless `--yes` was given. Throws on any answer but yes. */
 export async function confirm(question: string, { yes }: StackFlags, signal?: AbortSignal): Promise<void> {
   if (yes) return;

@@ -132,8 +132,8 @@ describe("rehearse", () => {
   });
 
   it.each([
-    ["SIGINT", 130, /gcp:compute.*creat/],
-    ["SIGKILL", 137, /Updating/],
+    ["SIGINT", 130, /created Network/],
+    ["SIGKILL", 137, /Bills to/],
   ])("leaves no process and no file behind after %s", async (signal, exitCode, moment) => {
     const tmp = scratchDir();
     const env = { ...process.env, TMPDIR: tmp, XDG_STATE_HOME: scratchDir() };

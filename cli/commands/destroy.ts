@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { InputError, messageOf } from "../../platform/input-error.js";
 import { printResult, progress } from "../output.js";
-import { confirm, onStack, showOutput, stackCommand, type StackFlags } from "../stack-command.js";
+import { confirm, onStack, stackCommand, type StackFlags } from "../stack-command.js";
+import { StackProgress } from "../stack-progress.js";
 import { describeContents } from "../stack-text.js";
 
 export function register(program: Command): void {
@@ -16,7 +17,7 @@ export function register(program: Command): void {
         });
         progress(contents);
         await confirm("Delete all of it? GPUs that are given up may be hard to get back.", flags, options.signal);
-        const result = await api.destroy({ ...options, onEvent: showOutput });
+        const result = await StackProgress.during((onEvent) => api.destroy({ ...options, onEvent }));
         printResult(flags, result, () => `Destroyed ${result.stack}: ${result.changes.length} resources deleted.`);
       }),
     );

@@ -2,8 +2,8 @@ import { Option, type Command } from "commander";
 import type { PreviewResult } from "../../stacks/automation/index.js";
 import { renderReview, reviewPasses } from "../../stacks/review/index.js";
 import { renderChecks } from "../../validation/report/terminal.js";
-import { EXIT, printResult } from "../output.js";
-import { onStack, showOutput, stackCommand, type StackFlags } from "../stack-command.js";
+import { EXIT, printResult, progress } from "../output.js";
+import { onStack, stackCommand, type StackFlags } from "../stack-command.js";
 import { describeReview } from "../stack-text.js";
 
 interface Flags extends StackFlags {
@@ -23,7 +23,8 @@ export function register(program: Command): void {
     .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
     .action((file: string | undefined, flags: Flags) =>
       onStack(file, flags, async (api, options) => {
-        const result = await api.preview({ ...options, onEvent: showOutput }).catch((error: unknown) => {
+        progress("Previewing");
+        const result = await api.preview(options).catch((error: unknown) => {
           // A pull request gets its comment when the preview fails too.
           if (!(error instanceof api.AutomationError) || !error.review || options.signal?.aborted) throw error;
           return { review: error.review, preflight: error instanceof api.PreflightError ? error.checks : [] };

@@ -3,7 +3,8 @@ import { InputError } from "../../platform/input-error.js";
 import type * as automation from "../../stacks/automation/index.js";
 import { renderTerminal, wantsColor } from "../../validation/report/terminal.js";
 import { EXIT, printResult, progress, VERDICT_EXIT } from "../output.js";
-import { confirm, onStack, showOutput, stackCommand, type StackFlags } from "../stack-command.js";
+import { confirm, onStack, stackCommand, type StackFlags } from "../stack-command.js";
+import { StackProgress } from "../stack-progress.js";
 import { describeModelServers, describeReview } from "../stack-text.js";
 
 interface Flags extends StackFlags {
@@ -38,7 +39,7 @@ export function register(program: Command): void {
       onStack(file, flags, async (api, options) => {
         await showPlan(api, options);
         await confirm("Go ahead? What is created bills from then on.", flags, options.signal);
-        const outcome = await api.up({ ...options, out: flags.out, onEvent: showOutput }).then(
+        const outcome = await StackProgress.during((onEvent) => api.up({ ...options, out: flags.out, onEvent })).then(
           // The outputs are left out: `pulumi stack output` hides the secret ones.
           ({ stack, ready, verdict, changes, report }) => ({ stack, ready, verdict, changes, report }),
           (error: unknown) => {

@@ -55,13 +55,16 @@ export function changesOf(events: EngineEvent[]): ResourceChange[] {
   return stepsOf(events).map(({ action, type, name, properties }) => ({ action, type, name, properties }));
 }
 
-function progressOf(event: EngineEvent): ProgressEvent[] {
+export function progressOf(event: EngineEvent): ProgressEvent[] {
   const { resourcePreEvent, resOutputsEvent, resOpFailedEvent, diagnosticEvent } = event;
   if (diagnosticEvent) {
-    const { severity, message, urn } = diagnosticEvent;
+    const { severity, message, urn, ephemeral } = diagnosticEvent;
     const level = severity === "error" || severity === "warning" ? severity : "info";
     const text = message.replace(/<\{%.*?%\}>/g, "").trim();
-    return text ? [{ kind: "message", severity: level, text, ...(urn && { resource: nameOf(urn) }) }] : [];
+    // The Kubernetes provider's status lines, which Pulumi shows only in passing.
+    return text && !(ephemeral && urn?.includes("kubernetes:"))
+      ? [{ kind: "message", severity: level, text, ...(urn && { resource: nameOf(urn) }) }]
+      : [];
   }
   const step = resourcePreEvent ?? resOutputsEvent ?? resOpFailedEvent;
   const state = resourcePreEvent ? "started" : resOutputsEvent ? "done" : "failed";
