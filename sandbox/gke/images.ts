@@ -1,11 +1,8 @@
 import { gibFolder } from "./runtime/root-files.js";
 import type { Image } from "./runtime/software.js";
+import { NCCL_TESTS } from "./tools/nccl/collective.js";
 import { PERFTEST_TOOLS } from "./tools/perftest/index.js";
 import { GIB_INSTALLER, NODE_AGENT_IMAGES } from "./tools/installers.js";
-
-export const NCCL_TESTS = ["all_gather", "all_reduce", "reduce_scatter", "alltoall", "broadcast", "sendrecv"].map(
-  (collective) => `${collective}_perf`,
-);
 
 const within = (folder: string, names: string[]) => names.map((name) => `${folder}/${name}`);
 
@@ -47,7 +44,7 @@ export const IMAGES: Image[] = [
     programs: [...PERFTEST, ...VERBS_UTILITIES, ...MPI, ...within("/usr/local/bin", NCCL_TESTS)],
   },
   // Images that users build for themselves, known by what their names promise.
-  { name: /nixl/, env: CUDA_ENV, programs: ["/usr/local/bin/nixlbench", "/usr/local/bin/etcd", ...VERBS_UTILITIES] },
+  { name: /nixl/, env: CUDA_ENV, programs: ["/usr/local/bin/nixlbench", ...VERBS_UTILITIES] },
   { name: /perftest/, env: CUDA_ENV, programs: [...PERFTEST, ...VERBS_UTILITIES] },
   { name: /iperf3/, programs: ["/usr/bin/iperf3"] },
   ...NODE_AGENT_IMAGES,

@@ -44,13 +44,17 @@ function notFound(process: Process): never {
 }
 
 function probing(tool: Command): Command {
-  return (process) => {
-    const { node, pod } = process.container;
-    pod.fleet.probes += 1;
-    // A Spot machine is lost at the worst time: under load, where the node has a fabric to load.
-    const loadsFabric = !/^(nvidia-smi|rdma|ibv_.*|ibstat|lspci)$/.test(process.name);
-    if (node.has("preempted") && (loadsFabric || !node.machine.rdma)) pod.fleet.preempt(node);
-    if (node.preempted || node.has("hung-probe")) return forever(process);
+  return async (process) => {
+    process.container.pod.fleet.probes += 1;
+    await touchHardware(process, !/^(nvidia-smi|rdma|ibv_.*|lspci)$/.test(process.name));
     return untilKilled(process.signal, Promise.resolve(tool(process)));
   };
+}
+
+/** Where `hung-probe` and `preempted` strike. It does not return on a node that has either. */
+export async function touchHardware(process: Parent, loadsFabric: boolean): Promise<void> {
+  const { node, pod } = process.container;
+  // A Spot machine is lost at the worst time: under load, where the node has a fabric to load.
+  if (node.has("preempted") && (loadsFabric || !node.machine.rdma)) pod.fleet.preempt(node);
+  if (node.preempted || node.has("hung-probe")) await forever(process);
 }

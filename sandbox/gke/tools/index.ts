@@ -1,8 +1,12 @@
 import type { Software } from "../runtime/software.js";
+import { iperf3 } from "./iperf3.js";
+import { NCCL_TOOLS, runNcclTests } from "./nccl/index.js";
 import { nvidiaSmi } from "./nvidia-smi/index.js";
 import { PERFTEST_TOOLS } from "./perftest/index.js";
+import { SSH_COMMANDS } from "./ssh.js";
 import { VERBS_TOOLS } from "./verbs.js";
 
 export const TOOLS: Software = {
-  tools: { "nvidia-smi": nvidiaSmi, ...VERBS_TOOLS, ...PERFTEST_TOOLS },
+  commands: { ...SSH_COMMANDS, "run_nccl_tests.sh": runNcclTests },
+  tools: { "nvidia-smi": nvidiaSmi, iperf3, ...VERBS_TOOLS, ...PERFTEST_TOOLS, ...NCCL_TOOLS },
 };
