@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { captures, firstCapture, linesOf } from "../text.js";
+import { captures, firstCapture, linesOf, numberOf } from "../text.js";
 
 export interface Iperf3Output {
   protocol: "TCP" | "UDP" | null;
@@ -7,6 +7,7 @@ export interface Iperf3Output {
   receivedGbps: number | null;
   retransmits: number | null;
   lostPercent: number | null;
+  jitterMilliseconds: number | null;
   error: string | null;
 }
 
@@ -17,6 +18,7 @@ const total = z
     bits_per_second: z.number(),
     retransmits: z.number().optional(),
     lost_percent: z.number().optional(),
+    jitter_ms: z.number().optional(),
   })
   .optional();
 
@@ -44,6 +46,7 @@ function fromJson({ start, end }: z.infer<typeof report>): Omit<Iperf3Output, "e
     receivedGbps: agrees ? received.bits_per_second / 1e9 : null,
     retransmits: end.sum_sent?.retransmits ?? null,
     lostPercent: end.sum?.lost_percent ?? null,
+    jitterMilliseconds: end.sum?.jitter_ms ?? null,
   };
 }
 
@@ -60,6 +63,7 @@ function fromText(lines: string[]): Omit<Iperf3Output, "error"> {
       rate === undefined ? null : (Number(rate) * (unit === "bits" ? 1000 ** power : 8 * 1024 ** power)) / 1e9,
     retransmits: retransmits === undefined ? null : Number(retransmits),
     lostPercent: lost === undefined ? null : Number(lost),
+    jitterMilliseconds: numberOf(/\s([\d.]+) ms\s/.exec(receiver)?.[1]),
   };
 }
 

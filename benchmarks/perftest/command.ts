@@ -45,6 +45,8 @@ export interface PerftestOptions {
   connectSeconds?: number;
   /** Time allowed for CUDA and the queue pairs to start. */
   setupSeconds?: number;
+  /** Round trips in a latency test. */
+  iterations?: number;
   queuePairs?: number;
   /** COS has no nvidia-peermem. Turn this off only on a host that has. */
   dmabuf?: boolean;
@@ -55,6 +57,7 @@ const DEFAULTS: Required<PerftestOptions> = {
   seconds: 5,
   connectSeconds: 20,
   setupSeconds: 25,
+  iterations: 1000,
   queuePairs: 1,
   dmabuf: true,
 };
@@ -95,7 +98,7 @@ function toolArguments(job: PerftestJob, test: PerftestTest, settings: Required<
   if (job.gidIndex !== null) args.push("-x", job.gidIndex);
   if (isBandwidth(test)) {
     args.push("-s", test.bytes ?? 65536, "-D", settings.seconds, "-q", settings.queuePairs, "--report_gbits");
-  } else args.push("-s", test.bytes ?? 2, "-n", 1000);
+  } else args.push("-s", test.bytes ?? 2, "-n", settings.iterations);
   if (test.memory === "gpu") {
     if (job.gpu === undefined) throw new Error(`perftest job ${job.id} has no GPU for the test ${test.name}`);
     // perftest refuses these two in the other order.

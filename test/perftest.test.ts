@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { HOST_CONTROL, PAIR_TESTS, perftestCommand, perftestPort } from "../benchmarks/perftest/command.js";
+import { readPair } from "../benchmarks/perftest/pair.js";
+import { rdmaDiscoveryCommand } from "../benchmarks/rdma/command.js";
+import { parseRdmaDiscovery } from "../benchmarks/rdma/parse.js";
+import { recognise } from "../benchmarks/recognise.js";
+import { readSections } from "../benchmarks/script.js";
+import { explainFailure } from "../benchmarks/signatures.js";
+import { bootGuest } from "./support/softroce.js";
+
+// Device numbers and rails differ on purpose. Rail 0 has only IPv6, as on A4X Max, and rail 5 is down.
+const NETWORK = `
+nic() { ip link add $1 type dummy; ip link set $1 mtu 8896 up; ip address add $2 dev $1; rdma link add $3 type rxe netdev $1; }
+nic gpu3rdma0 192.168.4.7/24 rxe0
+nic gpu0rdma0 fd00:1::7/64 rxe1
+nic gpu5rdma0 192.168.6.7/24 rxe2
+ip link set gpu5rdma0 down
+`;
+
+const ON_HOST_MEMORY = PAIR_TESTS.map((test) => ({ ...test, memory: "host" }));
+
+describe("real perftest over Soft-RoCE", () => {
+  let guest;
+  let discovery;
+  let attempt = 0;
+  const onRail = (rail) => discovery.nics.find((nic) => nic.rail === rail);
+
+  /** The clients' exec starts first, so they have to wait for their servers. */
+  async function runRound(pairs, options) {
+    const settings = { seconds: 2, connectSeconds: 30, ...options };
+    const round = attempt++;
+    const jobs = (end, extra) =>
+      pairs.map((pair, slot) => ({ ...pair[end], id: `pair${slot}`, port: perftestPort(slot, round), ...extra }));
+    const outputs = await Promise.all([
+      guest.exec(perftestCommand(jobs("client", { server: "127.0.0.1" }), settings)),
+      sleep(options.serverDelayMs ?? 0).then(() => guest.exec(perftestCommand(jobs("server"), settings))),
+    ]);
+    const [clients, servers] = outputs.map(readSections);
+    return pairs.map((_, slot) =>
+      readPair({ id: `pair${slot}`, sections: clients }, { id: `pair${slot}`, sections: servers }, settings.tests),
+    );
+  }
+
+  beforeAll(async () => {
+    guest = await bootGuest();
+    expect(await guest.shell(NETWORK)).toBe("");
+    discovery = parseRdmaDiscovery(await guest.exec(rdmaDiscoveryCommand(300)));
+  });
+  afterAll(() => guest?.close());
+
+  it("finds each interface's device, routable GID, MTU and state", () => {
+    expect(discovery.nics).toMatchObject([
+      {
+        rail: 0,
+        device: "rxe1",
+        state: "ACTIVE",
+        mtu: 8896,
+        gidIndex: 1,
+        address: "fd00:0001:0000:0000:0000:0000:0000:0007",
+      },
+      { rail: 3, device: "rxe0", state: "ACTIVE", mtu: 8896, gidIndex: 1, address: "192.168.4.7" },
+      { rail: 5, device: "rxe2", state: "DOWN" },
+    ]);
+    expect(discovery.ipcLock).toBe(true);
+  });
+
+  it("reads the real rdma link", async () => {
+    expect(recognise(await guest.shell("rdma link")).summary).toMatchObject({ devices: 3, downPorts: ["rxe2/1"] });
+  });
+
+  it("measures write, read, latency and send, with a client that starts before its server", async () => {
+    const tests = [...ON_HOST_MEMORY, { name: "send", tool: "ib_send_bw", memory: "host", bytes: 4096 }];
+    const [outcome] = await runRound([{ client: onRail(3), server: onRail(3) }], { tests, serverDelayMs: 1500 });
+    expect(outcome.problem).toBeUndefined();
+    for (const name of ["write", "read", "send"]) expect(outcome.tests[name].gbps).toBeGreaterThan(0);
+    expect(outcome.tests.latency.latencyMicroseconds).toBeGreaterThan(0);
+
+    const after = parseRdmaDiscovery(await guest.exec(rdmaDiscoveryCommand(300)));
+    expect(after.nics[1].counters.sent_pkts).toBeGreaterThan(onRail(3).counters.sent_pkts);
+  });
+
+  it("keeps a good pair apart from one with a wrong GID in the same exec", async () => {
+    const wrong = { ...onRail(3), gidIndex: 7 };
+    const pairs = [
+      { client: onRail(0), server: onRail(0) },
+      { client: wrong, server: wrong },
+    ];
+    const [good, bad] = await runRound(pairs, { tests: HOST_CONTROL });
+    expect(good.problem).toBeUndefined();
+    expect(bad).toMatchObject({ status: "failed", problem: { reason: expect.stringContaining("RTR") } });
+    expect(explainFailure(bad.problem.output)[0].id).toBe("qp-not-connected");
+  });
+
+  it("names the end whose port is down, and gives up on it in time", async () => {
+    const [outcome] = await runRound([{ client: onRail(3), server: onRail(5) }], {
+      tests: ON_HOST_MEMORY,
+      connectSeconds: 1,
+    });
+    expect(outcome).toMatchObject({
+      status: "failed",
+      problem: { end: "server", reason: expect.stringContaining("port 1 is down") },
+    });
+  });
+
+  it("is inconclusive, not failed, when perftest was built without CUDA", async () => {
+    const end = { ...onRail(3), gpu: 0 };
+    const [outcome] = await runRound([{ client: end, server: end }], { tests: PAIR_TESTS });
+    expect(outcome.status).toBe("inconclusive");
+    expect(explainFailure(outcome.problem.output)[0].id).toBe("perftest-without-cuda");
+  });
+});

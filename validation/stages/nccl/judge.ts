@@ -1,0 +1,97 @@
+import { NCCL_JUDGED_BYTES } from "../../../benchmarks/nccl/command.js";
+import { parseNccl, type NcclHost, type NcclOutput } from "../../../benchmarks/nccl/parse.js";
+import { lastLine, whyUnfinished } from "../../../benchmarks/script.js";
+import { describeFloor, type Floor } from "../../../platform/floors.js";
+import type { Pool, Probe, Ran } from "../../run/stage.js";
+import type { PairRun, PairVerdict } from "../pairs/types.js";
+import { agree, execProblem, failure, inconclusive, sectionOf } from "../pairs/verdicts.js";
+
+const SLOW_FIX =
+  "The NICs passed one by one, so look at the GPUs' clocks and NVLinks and at gIB on the node. If it stays slow, replace it.";
+
+/** The fabric or a GPU failed. Other errors, such as a library that does not load, say that the test is set up wrongly. */
+const HARDWARE_ERROR =
+  /Got completion|ibv_\w+ failed|async.*event|ncclRemoteError|remote process exited|Message truncated|ECC error|not yet initialized|unspecified launch failure/i;
+
+export function hasWrongValues(ran: Ran | undefined): boolean {
+  const { wrong, outOfBounds } = parseNccl(sectionOf(ran, "nccl")?.output ?? "");
+  return Boolean(wrong) || Boolean(outOfBounds);
+}
+
+/** The name of the command that ran on one node alone. */
+export function aloneLabel({ node }: Probe): string {
+  return `alone ${node}`;
+}
+
+function hostOf({ hosts }: NcclOutput, { pod, node }: Probe): NcclHost | undefined {
+  return hosts.get(pod) ?? hosts.get(node);
+}
+
+/** NCCL's own InfiniBand transport is RDMA too, but Path B is built on gIB. */
+function transportFault(host: NcclHost | undefined, pool: Pool): string | undefined {
+  if (host === undefined) return undefined;
+  const allowed = pool.nicAttachment === "multinet" ? /^gIB/ : /^(gIB|IB)/;
+  const wrong = host.transports.find((name) => !allowed.test(name));
+  if (wrong !== undefined) return `NCCL used the transport ${wrong}, not gIB`;
+  if (host.log.includes("network gIB not found")) return "NCCL could not use gIB";
+  return host.gpuDirect === false
+    ? "NCCL staged its data through host memory: no channel used GPUDirect RDMA"
+    : undefined;
+}
+
+/** A fault that the output shows, whether or not the run came to its end. */
+function findFault(run: PairRun, output: NcclOutput, text: string, pool: Pool): PairVerdict | undefined {
+  const ends = [run.client, run.server];
+  const offPath = ends.filter((end) => transportFault(hostOf(output, end), pool) !== undefined);
+  const host = offPath[0] && hostOf(output, offPath[0]);
+  if (host) {
+    const fix = "Reinstall gIB on the node, and check that each GPU shares a PCIe switch with a NIC.";
+    return { ...failure(transportFault(host, pool) ?? "", host.log, fix), atFault: offPath.map(({ node }) => node) };
+  }
+  if (output.transport === "Socket") return failure("NCCL used the transport Socket, not gIB", text);
+  if (output.wrong || output.outOfBounds) {
+    const atFault = ends.filter((end) => hasWrongValues(run.commands[aloneLabel(end)])).map(({ node }) => node);
+    const fix = "Serve nothing from a node that corrupts data. Replace it, and report it to Google Cloud support.";
+    return { status: "fail", message: `NCCL all_gather returned ${output.error}`, fix, atFault };
+  }
+  return undefined;
+}
+
+/** What a pass needs besides speed. */
+function missingEvidence(run: PairRun, output: NcclOutput, ranks: number): string | undefined {
+  const row = output.rows.at(-1);
+  if (row?.bytes !== NCCL_JUDGED_BYTES || output.averageBusBandwidth === null) return "its table is incomplete";
+  if (row.wrong === null || output.outOfBounds === null) return "it did not check the values";
+  if (output.ranks !== ranks) return `it lists ${output.ranks ?? "no"} ranks, not ${ranks}`;
+  if (!agree(row.busBandwidth, (row.bytes / row.microseconds / 1000) * (1 - 1 / ranks)))
+    return "its figures disagree with each other";
+  if (output.multiNodeNvlink) return "it ran over NVLink between the nodes, not over RDMA";
+  const silent = [run.client, run.server].find((end) => !hostOf(output, end)?.transports.length);
+  return silent && `it does not say which transport ${silent.node} used`;
+}
+
+export function judgeNcclPair(run: PairRun, pool: Pool, floor: Floor): PairVerdict {
+  const ran = run.commands.pair;
+  const section = sectionOf(ran, "nccl");
+  const text = section?.output ?? "";
+  const output = parseNccl(text);
+  const points = output.rows.map(({ bytes, busBandwidth }) => ({ bytes, gigabytesPerSecond: busBandwidth }));
+  const fault = findFault(run, output, text, pool);
+  if (fault) return { ...fault, points };
+
+  const ssh = sectionOf(ran, "ssh");
+  if (ssh?.exitCode)
+    return inconclusive(`NCCL did not start, since ssh between the probe pods failed: ${lastLine(ssh.output)}`);
+  const unfinished = execProblem(ran) ?? whyUnfinished("mpirun", section);
+  if (unfinished !== undefined) return inconclusive(unfinished, text);
+  if (output.error !== null && HARDWARE_ERROR.test(output.error)) return failure(`NCCL failed: ${output.error}`, text);
+  if (output.error !== null || section?.exitCode !== 0)
+    return inconclusive(`NCCL could not run: ${output.error ?? lastLine(text)}`, text);
+  const missing = missingEvidence(run, output, 2 * pool.gpus);
+  if (missing !== undefined) return inconclusive(`The NCCL run proves nothing: ${missing}`);
+
+  const speed = output.rows.at(-1)?.busBandwidth ?? 0;
+  const message = `NCCL all_gather of 8 GiB reached ${speed} GB/s over ${output.transport}`;
+  if (speed >= floor.value) return { status: "pass", message, points };
+  return { status: "fail", message: `${message}, below ${describeFloor("ncclGBps", floor)}`, fix: SLOW_FIX, points };
+}

@@ -1,0 +1,83 @@
+import { KV_DEFAULTS, kvClientCommand, kvLoadSeconds, kvServerCommand } from "../../../benchmarks/kv/command.js";
+import { parseKvTransfer } from "../../../benchmarks/kv/parse.js";
+import { NIXLBENCH_DEFAULTS, NIXLBENCH_LOAD_SECONDS, nixlbenchCommand } from "../../../benchmarks/nixl/command.js";
+import { parseNixlbench } from "../../../benchmarks/nixl/parse.js";
+import { lastLine, whyUnfinished } from "../../../benchmarks/script.js";
+import type { Probe, Ran } from "../../run/stage.js";
+import type { PairVerdict } from "../pairs/types.js";
+import { agree, failure, inconclusive, sectionOf } from "../pairs/verdicts.js";
+
+type Points = NonNullable<PairVerdict["points"]>;
+
+/** A way to read GPU memory with NIXL. The client is the end that reads. */
+export interface NixlTool {
+  label: string;
+  loadSeconds: number;
+  command(
+    end: "client" | "server",
+    pair: { client: Probe; server: Probe },
+    round: number,
+    env: Record<string, string>,
+  ): string[];
+  /** The figures of a whole, verified run, or what went wrong. */
+  read(client: Ran, server: Ran): Points | PairVerdict;
+}
+
+export function outputOf(...commands: Ran[]): string {
+  return commands.map(({ stdout, stderr }) => `${stdout}\n${stderr}`).join("\n");
+}
+
+const nixlbench: NixlTool = {
+  label: "nixlbench READ",
+  loadSeconds: NIXLBENCH_LOAD_SECONDS,
+  command: (_, { client }, round, env) =>
+    nixlbenchCommand({ address: client.ip, port: NIXLBENCH_DEFAULTS.port + round, env }),
+
+  read(client, server) {
+    const text = outputOf(client, server);
+    const sections = [client, server].map((ran) => sectionOf(ran, "nixlbench"));
+    const unfinished = sections.map((section) => whyUnfinished("nixlbench", section)).find(Boolean);
+    if (unfinished !== undefined) return inconclusive(unfinished, text);
+    const { rows, error } = parseNixlbench(sections.map((section) => section?.output).join("\n"));
+    if (error?.reason === "transfer") return failure(`nixlbench failed: ${error.message}`, text);
+    const unhappy = sections.find((section) => section?.exitCode !== 0);
+    if (error ?? unhappy)
+      return inconclusive(`nixlbench could not run: ${error?.message ?? lastLine(unhappy?.output ?? "")}`, text);
+    const last = rows.at(-1);
+    const derived = NIXLBENCH_DEFAULTS.maxBlockBytes / (last?.averageLatencyMicroseconds ?? NaN) / 1000;
+    if (last?.blockBytes !== NIXLBENCH_DEFAULTS.maxBlockBytes || !agree(last.gigabytesPerSecond ?? NaN, derived)) {
+      return inconclusive("The output of nixlbench is incomplete or unreadable");
+    }
+    return rows.map((row) => ({ bytes: row.blockBytes, gigabytesPerSecond: row.gigabytesPerSecond ?? 0 }));
+  },
+};
+
+const kvTransfer: NixlTool = {
+  label: "KV transfer READ",
+  loadSeconds: kvLoadSeconds(),
+  command: (end, { server }, round, env) =>
+    (end === "client" ? kvClientCommand : kvServerCommand)({ host: server.ip, port: KV_DEFAULTS.port + round, env }),
+
+  read(client, server) {
+    const text = outputOf(client, server);
+    const [result, served] = [client, server].map(({ stdout }) => parseKvTransfer(stdout));
+    if (result?.wrongBlocks)
+      return { status: "fail", message: `The KV transfer delivered ${result.wrongBlocks} wrong blocks` };
+    const errors = [result, served].flatMap((end) => end?.error ?? []);
+    const broken = errors.find(({ reason }) => reason === "transfer");
+    if (broken) return failure(`The KV transfer failed: ${broken.message}`, text);
+    if (result?.verified && client.exitCode === 0 && server.exitCode === 0) {
+      return result.rows.map((row) => ({ bytes: row.blockBytes, gigabytesPerSecond: row.gigabytesPerSecond }));
+    }
+    const cause = errors.find(({ reason }) => !reason.includes("peer")) ?? errors[0];
+    const verdict = inconclusive(
+      `The KV transfer did not complete: ${cause?.message ?? lastLine(outputOf(client))}`,
+      text,
+    );
+    const fix = "Set llmd-gke:images.serving to an image that has NIXL, or llmd-gke:images.nixlbench.";
+    return cause?.reason === "missing-module" ? { ...verdict, fix } : verdict;
+  },
+};
+
+/** The keys are stored in the evidence. */
+export const NIXL_TOOLS = { nixlbench, "kv-transfer": kvTransfer };
