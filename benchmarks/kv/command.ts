@@ -1,5 +1,4 @@
-import { deflateSync } from "node:zlib";
-import { readAsset } from "./asset.js";
+import { pythonCommand } from "./python.js";
 
 export interface KvTransfer {
   /** The server pod's address. */
@@ -41,19 +40,10 @@ export const KV_DEFAULTS: Omit<KvTransfer, "host"> = {
 /** Keeps UCX off RDMA, and off NVLink between two pods of one node. */
 export const FORCE_TCP = { UCX_TLS: "tcp,cuda_copy,self", UCX_NET_DEVICES: "eth0" };
 
-// The script travels in the command, since the image is not ours and may be read-only. It is compressed because the
-// API server takes a command in the URL.
-const LOADER = "import base64,sys,zlib;exec(zlib.decompress(base64.urlsafe_b64decode(sys.argv.pop(1)+'==')))";
-
 function command(role: "server" | "client", transfer: KvTransfer, own: Record<string, string | number>): string[] {
   const { host, port, memory, gpu, timeoutSeconds, env } = transfer;
   const flags = { role, host, port, memory, gpu, "timeout-seconds": timeoutSeconds, ...own };
-  return [
-    "env",
-    ...Object.entries({ ...env, UCX_PROTO_INFO: "y" }).map(([name, value]) => `${name}=${value}`),
-    ...["python3", "-c", LOADER, deflateSync(readAsset("python/kv_transfer.py")).toString("base64url")],
-    ...Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
-  ];
+  return pythonCommand("kv_transfer.py", flags, { ...env, UCX_PROTO_INFO: "y" });
 }
 
 /** Serves one client and exits. Start both ends together: the client waits for the server. */

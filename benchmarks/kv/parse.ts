@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { eventsIn } from "./python.js";
 
 const plan = z.object({
   event: z.literal("plan"),
@@ -36,19 +37,9 @@ export interface KvResult {
   error?: z.infer<typeof error>;
 }
 
-function eventsIn(output: string): z.infer<typeof event>[] {
-  return [...output.matchAll(/KV-TRANSFER (\{.*\})/g)].flatMap(([, json = ""]) => {
-    try {
-      return [event.parse(JSON.parse(json))];
-    } catch {
-      return []; // A cut-off line. What it would have proved stays unproved.
-    }
-  });
-}
-
 /** Reads either end's output. Undefined when it is not the KV transfer's. */
 export function parseKvTransfer(output: string): KvResult | undefined {
-  const events = eventsIn(output);
+  const events = eventsIn(output, "KV-TRANSFER", event);
   if (events.length === 0) return undefined;
   const plan = events.find((each) => each.event === "plan");
   const error = events.find((each) => each.event === "error");

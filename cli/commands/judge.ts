@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { judgeFolder } from "../../validation/evidence/reader.js";
+import { judgeDiagnosis } from "../../validation/pods/saved.js";
 import { renderTerminal, wantsColor } from "../../validation/report/terminal.js";
 import { printResult, VERDICT_EXIT, type JsonOption } from "../output.js";
 
@@ -9,7 +10,7 @@ export function register(program: Command): void {
     .description("reach a run's verdict again, offline, from its saved evidence")
     .argument("<dir>", "the evidence folder")
     .action(async (dir: string, options: JsonOption) => {
-      const report = await judgeFolder(dir);
+      const report = judgeDiagnosis(dir) ?? (await judgeFolder(dir));
       printResult(options, report, () => renderTerminal(report, { color: wantsColor() }));
       process.exitCode = VERDICT_EXIT[report.verdict];
     });

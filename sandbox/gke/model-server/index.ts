@@ -1,0 +1,28 @@
+import { CUDA_ENV } from "../images.js";
+import type { Image, Software } from "../runtime/software.js";
+import { collective } from "./collective.js";
+import { kvTransfer } from "./kv-transfer.js";
+import { python, SCRIPT_FOLDER } from "./python.js";
+import { serverProcessFiles, vllm } from "./vllm.js";
+
+const SCRIPTS = { "kv-transfer": kvTransfer, collective };
+
+/** It has Python, PyTorch and NIXL, and none of the benchmarks. */
+const SERVING_IMAGE: Image = {
+  name: /^(llm-d-cuda|vllm-openai)$/,
+  env: CUDA_ENV,
+  programs: [
+    "/usr/bin/python3",
+    "/usr/local/bin/vllm",
+    ...Object.keys(SCRIPTS).map((name) => `${SCRIPT_FOLDER}/${name}`),
+  ],
+  entrypoint: ["vllm", "serve"],
+};
+
+export const MODEL_SERVER: Software = {
+  commands: { python3: python, vllm },
+  tools: SCRIPTS,
+  images: [SERVING_IMAGE],
+  files: (container) =>
+    (container.spec.target ?? container).image === SERVING_IMAGE ? serverProcessFiles(container) : {},
+};

@@ -1,0 +1,22 @@
+import { ENV_RULES } from "../env-rules.js";
+import type { PodFacts } from "../facts.js";
+import { counted, findingsAbout, type PodCheck } from "./pod-check.js";
+
+function judgePod(facts: PodFacts) {
+  const found = findingsAbout(facts, "host");
+  const variables = Object.entries(facts.host.env);
+  const problems = variables.flatMap(([name, value]) => {
+    const problem = value !== "" && ENV_RULES[name]?.(value, facts);
+    if (!problem) return [];
+    const fix = problem.fix ?? `Remove ${name} from the container's environment.`;
+    return found(problem.status, `${name}=${value} ${problem.says}`, { fix });
+  });
+  return problems.length > 0 ? problems : [found("pass", `${counted(variables.length, "variable")} read`)];
+}
+
+/** One variable can put a good cluster on TCP. */
+export const environment: PodCheck = {
+  id: "pod-environment",
+  summary: "No variable turns off RDMA or slows the model server",
+  judge: (pods) => pods.flatMap(judgePod),
+};

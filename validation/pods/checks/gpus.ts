@@ -1,0 +1,32 @@
+import type { PodFacts } from "../facts.js";
+import { counted, findingsAbout, REPLACE_NODE, type PodCheck } from "./pod-check.js";
+
+function judgePod(facts: PodFacts) {
+  const found = findingsAbout(facts, "gpu");
+  const { granted } = facts.pod;
+  if (facts.gpuCount === undefined) {
+    const answer = facts.nvidia.gpus;
+    const reason = answer.status === "read" ? "" : answer.reason;
+    if (granted.gpus === 0) return [found("not-applicable", "the container was given no GPU")];
+    if (answer.status === "failed") return [found("fail", `the GPUs do not answer: ${reason}`, { fix: REPLACE_NODE })];
+    return [found("inconclusive", reason)];
+  }
+  if (facts.gpuCount < granted.gpus) {
+    const message = `the container was given ${counted(granted.gpus, "GPU")} but sees ${facts.gpuCount}`;
+    return [found("fail", message, { fix: REPLACE_NODE })];
+  }
+  const unregistered = facts.nvidia.fabric.status === "read" ? facts.nvidia.fabric.value : [];
+  const faults = unregistered
+    .filter(({ health }) => health === "not-ready")
+    .map(({ index: gpu, state, status }) =>
+      found("fail", `GPU ${gpu} has not joined the NVSwitch fabric (${state}, ${status})`, { gpu, fix: REPLACE_NODE }),
+    );
+  return faults.length > 0 ? faults : [found("pass", counted(facts.gpuCount, "GPU"))];
+}
+
+/** A GPU that fell off the bus leaves its pod running, and the model failing to load. */
+export const gpus: PodCheck = {
+  id: "pod-gpus",
+  summary: "Each pod sees the GPUs that it was given",
+  judge: (pods) => pods.flatMap(judgePod),
+};

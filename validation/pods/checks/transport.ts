@@ -1,0 +1,79 @@
+import { dataPathOf, type DataPath } from "../../../benchmarks/ucx/data-path.js";
+import { parseUcxLog } from "../../../benchmarks/ucx/parse.js";
+import type { Finding } from "../../report/types.js";
+import type { PodFacts } from "../facts.js";
+import type { Traffic } from "../traffic.js";
+import { findingsAbout, type PodCheck } from "./pod-check.js";
+
+/** In MB/s. Text requests and token streams take a few at most; one prompt's KV cache is tens to hundreds of MB. */
+const BULK = 25;
+/** In MB/s. Below this a NIC carries only keep-alives. */
+const IDLE = 0.1;
+
+const FIX =
+  "Clear what pod-environment and pod-rdma-devices found. If they found nothing, set UCX_PROTO_INFO=y and run this again.";
+
+const rate = (megabytes: number) => `${megabytes.toFixed(megabytes < 10 ? 1 : 0)} MB/s`;
+
+/** The worst way in which a UCX log says that KV blocks travel. Undefined when it does not say. */
+export function loggedPath(log: string): DataPath | undefined {
+  const parsed = parseUcxLog(log);
+  const pathsOf = (memory: "gpu" | "host") =>
+    (["READ", "WRITE"] as const)
+      .map((operation) => dataPathOf(parsed, { operation, memory }))
+      .filter(({ kind }) => kind !== "unknown");
+  // Host memory counts only where no GPU memory moves: otherwise it carries just control messages.
+  const [onGpu, onHost] = [pathsOf("gpu"), pathsOf("host")];
+  const paths = onGpu.length > 0 || /\b(cuda|rocm)\b/.test(log) ? onGpu : onHost;
+  return paths.find(({ kind }) => kind === "tcp" || kind === "staged") ?? paths[0];
+}
+
+function judgeLog(facts: PodFacts): Finding[] {
+  const path = loggedPath(facts.ucxLog);
+  if (path?.kind !== "tcp" && path?.kind !== "staged") return [];
+  const verdict = path.kind === "tcp" ? "not RDMA" : "copied through host memory";
+  return [
+    findingsAbout(facts)("fail", `UCX's log says that KV transfers are ${verdict}: ${path.description}`, { fix: FIX }),
+  ];
+}
+
+function judgeTraffic(facts: PodFacts, { rdma, ethSent, ethReceived }: Traffic): Finding {
+  const found = findingsAbout(facts, "rdma", "later");
+  // A pod also receives weights and images on eth0. Only one that is ready and waits for KV caches is held to that side.
+  const receivesKv = facts.pod.ready && facts.pod.role === "decode" && facts.disaggregated;
+  const eth = Math.max(ethSent, receivesKv ? ethReceived : 0);
+  const rates = `RDMA ${rate(rdma)}; eth0 ${rate(ethSent)} out, ${rate(ethReceived)} in`;
+  if (eth >= BULK && eth > rdma) return found("fail", `the data is flowing on eth0, not RDMA (${rates})`, { fix: FIX });
+  if (eth >= BULK && eth > rdma / 10) return found("warn", `part of the data may be on eth0 (${rates})`, { fix: FIX });
+  if (rdma >= IDLE && rdma > eth) return found("pass", rates);
+  const fix =
+    "Send requests while this runs, lengthen --window, or pass -t kv. Transfers within a node may use NVLink.";
+  return found("inconclusive", `too little traffic to tell (${rates})`, { fix });
+}
+
+function judgePod(facts: PodFacts): Finding[] {
+  const found = findingsAbout(facts, "host");
+  const { nics, crossesNodes, traffic, host, pod } = facts;
+  if (nics.length === 0 && !(crossesNodes && facts.machine?.rdma))
+    return [found("not-applicable", "the pod has no RDMA to use")];
+  const findings = judgeLog(facts);
+  if (!traffic) return [...findings, found("inconclusive", "the traffic counters could not be read twice")];
+  const moved = judgeTraffic(facts, traffic);
+  // Its peers may lie outside the selector, so what does flow is judged.
+  if (!crossesNodes && moved.status === "inconclusive" && pod.role !== "prefill" && findings.length === 0) {
+    return [found("not-applicable", "the pod serves alone")];
+  }
+  // Ready may only mean that the preflight is answering the probes.
+  if (pod.ready && host.loaded?.cuda && !host.loaded.verbs && moved.status !== "pass") {
+    const fix = "Use an image whose UCX and NCCL have RDMA support, such as llm-d's, and check pod-environment.";
+    findings.push(found("fail", "the model server has not loaded libibverbs, so it cannot use RDMA", { fix }));
+  }
+  return [...findings, moved];
+}
+
+/** It only watches, so it is safe on pods that are serving. */
+export const transport: PodCheck = {
+  id: "pod-transport",
+  summary: "Model data travels over RDMA",
+  judge: (pods) => pods.flatMap(judgePod),
+};

@@ -1,0 +1,126 @@
+import { createFleet, startPod } from "../../sandbox/gke/in-memory.js";
+import { spawn } from "../../sandbox/gke/runtime/spawn.js";
+import { onTestFinished } from "vitest";
+import { gatherPods } from "./gather/index.js";
+import { Runner } from "./gather/runner.js";
+import { judgePods } from "./judge.js";
+
+const SETTINGS = {
+  tests: ["transport"],
+  windowSeconds: 0.25,
+  marginPercent: 10,
+  floors: {},
+  perftest: { blockBytes: [65536], latencyBytes: 2, seconds: 5, iterations: 1000, port: 18515 },
+  nixlbench: { backend: "UCX", bufferBytes: 1 << 30 },
+};
+
+function podObject(container, { name, role, gpus }) {
+  return {
+    metadata: {
+      name,
+      namespace: "llm-d",
+      labels: { "llm-d.ai/role": role, "llm-d.ai/model": "m", "kubernetes.io/hostname": container.node.name },
+    },
+    spec: {
+      nodeName: container.node.name,
+      containers: [
+        {
+          name: "probe",
+          image: container.spec.image,
+          resources: { limits: { "nvidia.com/gpu": String(gpus.length) } },
+        },
+      ],
+    },
+    status: {
+      phase: "Running",
+      podIP: container.pod.ip,
+      conditions: [{ type: "Ready", status: "True" }],
+      containerStatuses: [{ name: "probe", state: { running: {} } }],
+    },
+  };
+}
+
+/** Model servers on simulated nodes, with no control plane: one prefill pod with one GPU, one decode pod with two. */
+export function deploy({
+  faults = [],
+  machineType = "a3-ultragpu-8g",
+  prefill = {},
+  decode = {},
+  both = {},
+  more = [],
+} = {}) {
+  const fleet = createFleet({ nodes: 3, machineType, faults });
+  fleet.timeScale = 0.25;
+  const nodes = [...fleet.nodes.values()];
+  const servers = [
+    { name: "prefill", role: "prefill", node: 0, gpus: [0], ...both, ...prefill },
+    { name: "decode", role: "decode", node: 1, gpus: [2, 3], ...both, ...decode },
+    ...more,
+  ].map((server) => {
+    const {
+      name,
+      role,
+      gpus,
+      rails = gpus,
+      image = "vllm-openai:v1",
+      argv = ["vllm", "serve"],
+      idle,
+      env,
+      capabilities = ["IPC_LOCK"],
+    } = server;
+    const node = nodes[server.node];
+    const links = node.nics
+      .filter(({ rail }) => rails.includes(rail))
+      .map((nic) => ({ nic, interfaceName: nic.publishedInterface }));
+    const container = startPod(
+      fleet,
+      node,
+      {
+        image,
+        links,
+        capabilities,
+        gpus: node.gpus.filter(({ index }) => gpus.includes(index)),
+        env: { UCX_IB_ROCE_REACHABILITY_MODE: "all", VLLM_HOST_IP: `10.0.0.${server.node}`, ...env },
+      },
+      {
+        name,
+        labels: { "llm-d.ai/role": role, "llm-d.ai/model": "m" },
+        annotations: idle ? { "llmd-gke.dev/sandbox-load": "idle" } : {},
+      },
+    );
+    const running = { container, object: podObject(container, server), log: "" };
+    void spawn(container.context({ out: (text) => (running.log += text) }), argv);
+    onTestFinished(() => container.pod.stop());
+    return running;
+  });
+  const named = ({ name }) => servers.find(({ object }) => object.metadata.name === name);
+  const objects = {
+    Pod: servers.map(({ object }) => object),
+    Node: nodes.map(({ name }) => ({
+      metadata: { name, labels: { "node.kubernetes.io/instance-type": machineType, "kubernetes.io/hostname": name } },
+    })),
+  };
+  const cluster = {
+    description: "in memory",
+    list: async (kind) => objects[kind] ?? [],
+    exec: (pod, argv) => named(pod).container.exec(argv),
+    logs: async (pod) => named(pod).log,
+  };
+  return {
+    servers,
+    async diagnose(settings = {}) {
+      const runner = new Runner(cluster);
+      const evidence = await gatherPods(runner, { namespace: "llm-d", selector: "" }, { ...SETTINGS, ...settings });
+      return { ...judgePods(evidence, ""), gathered: evidence, commands: runner.commands };
+    },
+  };
+}
+
+/** Every finding that asks for attention, as one line. */
+export function alarms({ checks }) {
+  return checks.flatMap(({ id, findings }) =>
+    findings
+      .filter(({ status }) => status !== "pass" && status !== "not-applicable")
+      .map(({ status, pod, message }) => `${status} ${id} ${pod ?? "-"}: ${message}`),
+  );
+}

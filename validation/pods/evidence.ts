@@ -1,0 +1,55 @@
+import type { FloorOverrides } from "../../platform/floors.js";
+import type { Ran } from "../run/stage.js";
+import type { CollectiveRun, PairRun } from "./load/types.js";
+import type { ServerPod } from "./server-pod.js";
+
+/** In the order in which they run. `transport` only watches; the others put load on the pods. */
+export const TESTS = ["transport", "iperf3", "perftest", "nccl", "nixlbench", "kv"] as const;
+export type TestName = (typeof TESTS)[number];
+
+/** What a run was asked to do. */
+export interface PodsSettings {
+  tests: TestName[];
+  /** How long the traffic counters are watched. */
+  windowSeconds: number;
+  /** Default: the GPU's, unless a model server holds it. */
+  memory?: "gpu" | "host" | undefined;
+  /** A pair this far below the median is an outlier. */
+  marginPercent: number;
+  floors: FloorOverrides;
+  debug?: { image: string; privileged: boolean } | undefined;
+  perftest: {
+    blockBytes: number[];
+    latencyBytes: number;
+    seconds: number;
+    iterations: number;
+    port: number;
+    device?: string | undefined;
+    gidIndex?: number | undefined;
+  };
+  nixlbench: { backend: string; bufferBytes: number; memory?: "gpu" | "host" | undefined };
+}
+
+/** Raw output. A pod whose container is not running has none. */
+export interface PodEvidence {
+  pod: ServerPod;
+  host?: Ran;
+  gpu?: Ran;
+  amd?: Ran;
+  rdma?: Ran;
+  /** The RDMA counters again, so many seconds after `rdma`. */
+  later?: Ran & { seconds: number };
+  /** UCX's protocol tables from the pod's log, and no other line of it. */
+  ucxLog?: string;
+}
+
+/** All that a run gathered. The report follows from this alone. */
+export interface PodsEvidence {
+  schema: 1;
+  target: string;
+  startedAt: string;
+  settings: PodsSettings;
+  pods: PodEvidence[];
+  pairs: PairRun[];
+  collectives: CollectiveRun[];
+}

@@ -1,0 +1,96 @@
+import { pairsWithoutXgmi, parseAmdTopology } from "../../benchmarks/gpu/amd.js";
+import { parseGpuProbe, type GpuProbe } from "../../benchmarks/gpu/parse.js";
+import { parseRdmaDiscovery, type RdmaDiscovery, type RdmaNic } from "../../benchmarks/rdma/parse.js";
+import { lastLine } from "../../benchmarks/script.js";
+import { findMachine, type Machine } from "../../platform/machines.js";
+import type { PodEvidence } from "./evidence.js";
+import { parseHost, type Host } from "./host.js";
+import { isDisaggregated, type ServerPod } from "./server-pod.js";
+import { trafficBetween, type Traffic } from "./traffic.js";
+
+/** One pod's evidence, parsed. */
+export interface PodFacts {
+  pod: ServerPod;
+  machine: Machine | undefined;
+  disaggregated: boolean;
+  /** Its model data travels to other pods. */
+  crossesNodes: boolean;
+  host: Host;
+  rdma: RdmaDiscovery;
+  /** The pod's own. */
+  nics: RdmaNic[];
+  nvidia: GpuProbe;
+  amd: { gpus: number; linkedPairs: number; otherPairs: number; numaNodes: string[] } | undefined;
+  /** Undefined when no tool could count them. */
+  gpuCount: number | undefined;
+  traffic: Traffic | undefined;
+  ucxLog: string;
+  /** The id of each command that ran. */
+  commands: Partial<Record<"host" | "gpu" | "amd" | "rdma" | "later", string>>;
+}
+
+export interface Uninspected {
+  pod: ServerPod;
+  reason: string;
+}
+
+function readAmd(output: string): PodFacts["amd"] {
+  const topology = parseAmdTopology(output);
+  const otherPairs = topology && pairsWithoutXgmi(topology)?.length;
+  if (!topology || otherPairs === undefined) return undefined;
+  const gpus = topology.gpus.length;
+  return {
+    gpus,
+    linkedPairs: (gpus * (gpus - 1)) / 2 - otherPairs,
+    otherPairs,
+    numaNodes: [...new Set(topology.numaNodes)].map(String),
+  };
+}
+
+/** InfiniBand needs no network interface: there, a port is the pod's if the pod can open it. */
+function ownNics({ nics, ports }: RdmaDiscovery, { openDevices }: Host): RdmaNic[] {
+  const withoutInterface = ports
+    .filter(
+      ({ device, linkLayer, state }) =>
+        linkLayer === "InfiniBand" && state === "ACTIVE" && openDevices.includes(device),
+    )
+    .filter(({ device }) => !nics.some((nic) => nic.device === device))
+    .map((port) => ({ ...port, interface: "no interface", rail: null, mtu: null, gidIndex: null, address: null }));
+  return [...nics, ...withoutInterface];
+}
+
+function factsOf(evidence: PodEvidence, all: ServerPod[]): PodFacts | Uninspected {
+  const { pod, later } = evidence;
+  if (pod.stopped) return { pod, reason: `its container is not running: ${pod.stopped}` };
+  const host = parseHost(evidence.host?.stdout ?? "");
+  const rdma = parseRdmaDiscovery(evidence.rdma?.stdout ?? "");
+  if (!host || !rdma) {
+    const ran = host ? evidence.rdma : evidence.host;
+    return { pod, reason: `it could not be inspected: ${ran?.problem?.message ?? lastLine(ran?.stderr ?? "")}` };
+  }
+  const nics = ownNics(rdma, host);
+  const nvidia = parseGpuProbe(evidence.gpu?.stdout ?? "");
+  const amd = readAmd(evidence.amd?.stdout ?? "");
+  const disaggregated = isDisaggregated(pod, all);
+  return {
+    ...{ pod, host, rdma, nics, nvidia, amd, disaggregated },
+    machine: findMachine(pod.nodeFacts?.machineType),
+    crossesNodes: disaggregated || pod.multiHost,
+    gpuCount: nvidia.gpus.status === "read" ? nvidia.gpus.value.length : amd?.gpus,
+    traffic: later && trafficBetween(nics, rdma, parseRdmaDiscovery(later.stdout), later.seconds),
+    ucxLog: evidence.ucxLog ?? "",
+    commands: {
+      host: evidence.host?.id,
+      gpu: evidence.gpu?.id,
+      amd: evidence.amd?.id,
+      rdma: evidence.rdma?.id,
+      later: later?.id,
+    },
+  };
+}
+
+export function readFacts(evidence: PodEvidence[]): { inspected: PodFacts[]; uninspected: Uninspected[] } {
+  const pods = evidence.map(({ pod }) => pod);
+  const all = evidence.map((each) => factsOf(each, pods));
+  return { inspected: all.filter((each) => "host" in each), uninspected: all.filter((each) => "reason" in each) };
+}

@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { AMD_TOPOLOGY, gpuProbeCommand } from "../../../benchmarks/gpu/command.js";
+import { rdmaDiscoveryCommand } from "../../../benchmarks/rdma/command.js";
+import { redact } from "../../evidence/redact.js";
+import type { PodEvidence, PodsSettings } from "../evidence.js";
+import { hostCommand, parseHost } from "../host.js";
+import type { ServerPod } from "../server-pod.js";
+import { debugContainer } from "./debug-container.js";
+import type { Runner, Target } from "./runner.js";
+
+const AT_ONCE = 32;
+const QUICK = { timeoutSeconds: 150 };
+const UCX_TABLE_LINE = /\[\d+\.\d+\] \[[^\]]+\] +[|+].*[|+]$/gm;
+
+/** A model server's log holds prompts and its command line, so nothing else of it is kept. */
+export function ucxTablesIn(log: string): string {
+  return redact((log.match(UCX_TABLE_LINE) ?? []).join("\n"));
+}
+
+/** Runs in the model server's container, or in a debug container if that one has no shell. */
+async function readHost(runner: Runner, pod: ServerPod, { debug }: PodsSettings) {
+  const ask = async (target: Target) => ({
+    target,
+    host: await runner.run(target, "host", hostCommand(pod.secretNames), QUICK),
+  });
+  const own = await ask(pod);
+  if (parseHost(own.host.stdout) || !debug) return own;
+  const container = await debugContainer(runner, pod, debug);
+  if ("name" in container) return ask({ ...pod, container: container.name });
+  runner.progress(container.problem);
+  return own;
+}
+
+async function inspect(runner: Runner, pod: ServerPod, settings: PodsSettings): Promise<PodEvidence> {
+  if (pod.stopped) return { pod };
+  const { target, host } = await readHost(runner, pod, settings);
+  const tools = parseHost(host.stdout)?.tools;
+  if (!tools) return { pod, host };
+  const amdCommand = Object.values(AMD_TOPOLOGY).find(([tool = ""]) => tools.includes(tool));
+  const gpus = amdCommand
+    ? { amd: await runner.run(target, "gpu", ["timeout", "60", ...amdCommand], QUICK) }
+    : { gpu: await runner.run(target, "gpu", gpuProbeCommand(), QUICK) };
+
+  const sample = async () => {
+    const asked = performance.now();
+    const ran = await runner.run(target, "rdma", rdmaDiscoveryCommand(), QUICK);
+    return { ran, seconds: (asked + performance.now()) / 2000 };
+  };
+  const first = await sample();
+  const evidence = { pod, host, ...gpus, rdma: first.ran };
+  if (settings.tests.length === 0) return evidence;
+  await sleep(settings.windowSeconds * 1000);
+  const second = await sample();
+  const log = settings.tests.includes("transport") ? await runner.cluster.logs(pod).catch(() => "") : "";
+  return { ...evidence, later: { ...second.ran, seconds: second.seconds - first.seconds }, ucxLog: ucxTablesIn(log) };
+}
+
+/** Only reads, and takes no GPU memory, so it is safe on pods that are serving. */
+export function inspectPods(runner: Runner, pods: ServerPod[], settings: PodsSettings): Promise<PodEvidence[]> {
+  return pLimit(AT_ONCE).map(pods, (pod) => inspect(runner, pod, settings));
+}
