@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { EngineEvent } from "@pulumi/pulumi/automation/index.js";
+import type { DiagnosticEvent, EngineEvent } from "@pulumi/pulumi/automation/index.js";
 import { messageOf } from "../../platform/input-error.js";
 import { prepareEvidenceFolder } from "../../validation/evidence/folder.js";
 import type { Check } from "../../validation/report/types.js";
@@ -55,17 +55,24 @@ export function changesOf(events: EngineEvent[]): ResourceChange[] {
   return stepsOf(events).map(({ action, type, name, properties }) => ({ action, type, name, properties }));
 }
 
+const LEVELS: Partial<Record<string, "info" | "warning" | "error">> = {
+  info: "info",
+  "info#err": "info",
+  warning: "warning",
+  error: "error",
+};
+
+/** Leaves out debugging lines, and the status lines that the Kubernetes provider shows in passing. */
+function messageIn({ severity, message, urn, ephemeral }: DiagnosticEvent): ProgressEvent[] {
+  const level = LEVELS[severity];
+  const text = message.replace(/<\{%.*?%\}>/g, "").trimEnd();
+  if (!level || !text || (ephemeral && urn?.includes("kubernetes:"))) return [];
+  return [{ kind: "message", severity: level, text, ...(urn && { resource: nameOf(urn) }) }];
+}
+
 export function progressOf(event: EngineEvent): ProgressEvent[] {
   const { resourcePreEvent, resOutputsEvent, resOpFailedEvent, diagnosticEvent } = event;
-  if (diagnosticEvent) {
-    const { severity, message, urn, ephemeral } = diagnosticEvent;
-    const level = severity === "error" || severity === "warning" ? severity : "info";
-    const text = message.replace(/<\{%.*?%\}>/g, "").trim();
-    // The Kubernetes provider's status lines, which Pulumi shows only in passing.
-    return text && !(ephemeral && urn?.includes("kubernetes:"))
-      ? [{ kind: "message", severity: level, text, ...(urn && { resource: nameOf(urn) }) }]
-      : [];
-  }
+  if (diagnosticEvent) return messageIn(diagnosticEvent);
   const step = resourcePreEvent ?? resOutputsEvent ?? resOpFailedEvent;
   const state = resourcePreEvent ? "started" : resOutputsEvent ? "done" : "failed";
   const changes = step ? changesOf([{ ...event, resourcePreEvent: step }]) : [];
