@@ -8,7 +8,6 @@ const TAINT_EFFECTS: Record<string, string> = {
   NO_EXECUTE: "NoExecute",
 };
 const LONGEST_LABEL = 63;
-const NODES_PER_SUBBLOCK = 18;
 
 export function nodeObject(site: Site, kubeletPort: number, networkResources: Record<string, string>): Manifest {
   const { cluster, node } = site;
@@ -116,9 +115,9 @@ function tpuLabels({ pool, node: { machine } }: Site): Record<string, string> {
   };
 }
 
-export function topologyOf({ pool, node }: Site): Record<"block" | "subblock" | "host", string> {
-  const subblock = `${pool.name}/${Math.floor(node.index / NODES_PER_SUBBLOCK)}`;
-  return { block: seededHex(pool.name, 32), subblock: seededHex(subblock, 32), host: seededHex(node.name, 32) };
+export function topologyOf({ node }: Site): Record<"block" | "subblock" | "host", string> {
+  const { block, subblock, host } = node.location;
+  return { block: seededHex(block, 32), subblock: seededHex(subblock, 32), host: seededHex(host, 32) };
 }
 
 /** Spot nodes have them only under compact placement. */

@@ -45,9 +45,11 @@ export function healthOf(end: FabricEnd): number {
   return Math.min(1, endGbps(end) / (PORT_GBPS * NEAR_GPU_SHARE));
 }
 
-/** One way, for a small message. Crossing rails adds a tier of switches. */
+/** One way, for a small message. Leaving the rail, the sub-block or the block each adds a tier of switches. */
 export function latencyMicroseconds(a: Nic, b: Nic): number {
-  return a.rail === b.rail ? 3.9 : 6.3;
+  const [here, there] = [a.node.location, b.node.location];
+  const tiers = [a.rail !== b.rail, here.subblock !== there.subblock, here.block !== there.block];
+  return 3.9 + 2.4 * tiers.filter(Boolean).length;
 }
 
 export function countTraffic(from: Nic, to: Nic, bytes: number): void {

@@ -71,6 +71,12 @@ export class SimNode {
     return seededUuid(`${this.name}/${this.ordinal}/boot`);
   }
 
+  /** Blocks are tiny here, so that a small pool shows every tier. A pool on rack-wide NVLink fills one sub-block. */
+  get location(): Record<"block" | "subblock" | "host", string> {
+    const position = this.machine.rackNvlink ? 0 : this.index;
+    return { block: `${this.pool}/${position >> 2}`, subblock: `${this.pool}//${position >> 1}`, host: this.name };
+  }
+
   get gpus(): Gpu[] {
     return this.allGpus.filter((gpu) => !this.has("missing-gpu", gpu.index));
   }
