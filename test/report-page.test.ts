@@ -48,7 +48,7 @@ it("puts the verdict and the culprit on the first screen, one click from the raw
     "floor 35 GB/s (inferred)",
   ]);
 
-  const output = page.getByText("output of probe 1");
+  const output = page.getByText("output of probe 1, rail 3");
   expect(await output.isVisible()).toBe(false);
   await page.click("#culprits a");
   await output.waitFor({ state: "visible" });

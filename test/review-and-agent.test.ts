@@ -70,6 +70,7 @@ it("a review passes a change that grows, adds and rolls pools, and says which ga
   expect(stdout).toMatch(/\| l4 \| \*\*rolled.*diskSizeGb/);
   expect(stdout).toContain("| spare | created | none |");
   expect(stdout).toMatch(/^- .*h200.* reruns$/m);
+  expect(stdout).toMatch(/^- .*l4.* reruns$/m);
   expect(stdout).toMatch(/^- .*spare.* runs for the first time$/m);
 });
 
@@ -105,7 +106,7 @@ it("a review fails a replacement that the file allows, and an offline plan canno
 
 it("an agent destroys the cluster with the digest of what stands", async () => {
   const { digest, pools } = await mcp.call("dry_run", { file, action: "destroy" });
-  expect(pools).toMatchObject([{ name: "h200" }, { name: "l4" }]);
+  expect(pools.map(({ name }) => name).sort()).toEqual(["h200", "l4"]);
   expect(await mcp.run({ action: "destroy", file, digest })).toMatchObject({ state: "succeeded" });
   expect(await cloudResources()).toEqual([]);
 });

@@ -1,15 +1,24 @@
+import { valueAt } from "../../config/shape.js";
 import { guardRefused, impactsOf } from "./guard.js";
 import { poolChanges } from "./pools.js";
-import { DYNAMIC, messagesOf, stepsOf, type Step } from "./steps.js";
-import type { PoolChange, PreviewRecord, Review } from "./types.js";
+import { DYNAMIC, messagesOf, nameOf, stepsOf, type Step } from "./steps.js";
+import type { PoolChange, PreviewRecord, Review, StateResource } from "./types.js";
 
 export { renderReview } from "./markdown.js";
 export type { PoolChange, PreviewRecord, ResourceChange, Review, StateResource } from "./types.js";
 
 const CLUSTER = "gcp:container/cluster:Cluster";
 
-function isGateRun({ type, action }: Step): boolean {
-  return type.startsWith(DYNAMIC) && type.endsWith("Gate") && action !== "delete";
+const isGate = ({ type }: { type: string }) => type.startsWith(DYNAMIC) && type.endsWith("Gate");
+
+/** A gate also reruns on the new nodes of a rolled pool, which do not exist yet when the preview looks. */
+function gateRuns(steps: Step[], state: StateResource[], pools: PoolChange[]): Review["gates"] {
+  const rolled = new Set<unknown>(pools.filter(({ action }) => action === "roll").map(({ name }) => name));
+  const actions = new Map(steps.filter(isGate).map(({ name, action }) => [name, action]));
+  for (const { urn, inputs } of state.filter(isGate)) {
+    if (rolled.has(valueAt(inputs, ["pool", "name"])) && !actions.has(nameOf(urn))) actions.set(nameOf(urn), "update");
+  }
+  return [...actions].flatMap(([name, action]) => (action === "delete" ? [] : { name, firstRun: action === "create" }));
 }
 
 function totals(pools: PoolChange[], unit: "gpus" | "tpuChips"): Review["gpus"] {
@@ -41,7 +50,7 @@ export function reviewPreview({ events, config, state, failure }: PreviewRecord)
     gpus: totals(pools, "gpus"),
     tpuChips: totals(pools, "tpuChips"),
     pools,
-    gates: steps.filter(isGateRun).map(({ name, action }) => ({ name, firstRun: action === "create" })),
+    gates: gateRuns(steps, state, pools),
     resources: steps
       .filter(({ type }) => !type.startsWith(DYNAMIC))
       .map(({ action, type, name, properties }) => ({ action, type, name, properties })),

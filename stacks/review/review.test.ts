@@ -53,6 +53,14 @@ describe("a review", () => {
     expect(result).toMatchObject({ losesGpus: false, pools: [{ action }] });
   });
 
+  it("believes the inputs over a provider that names a whole block", () => {
+    const side = (team) => ({ custom: true, inputs: { nodeConfig: { labels: { team }, diskSizeGb: 200 } } });
+    const event = step("update", POOL, "main", "nodeConfig");
+    Object.assign(event.resourcePreEvent.metadata, { old: side("a"), new: side("b") });
+    const { pools } = review({ events: [event] });
+    expect(pools).toMatchObject([{ action: "update", properties: ["nodeConfig.labels.team"] }]);
+  });
+
   it("counts a replacement once, and as a loss unless the pool is parked", () => {
     const events = ["delete-replaced", "replace", "create-replacement"].map((op) => step(op, POOL, "main"));
     expect(review({ events })).toMatchObject({ losesGpus: true, resources: [{ action: "replace" }] });

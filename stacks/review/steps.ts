@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { EngineEvent, OpType, StepEventMetadata } from "@pulumi/pulumi/automation/index.js";
+import { isMapping } from "../../config/shape.js";
 import type { Action, ResourceChange } from "./types.js";
 
 /** The start of the type of every gate, and of the guard. */
@@ -26,9 +28,21 @@ function isReal({ type, old, new: next }: StepEventMetadata): boolean {
   return (next ?? old)?.custom === true && !type.startsWith("pulumi:providers:");
 }
 
-function changedProperties({ detailedDiff, diffs, keys }: StepEventMetadata): string[] {
-  const detailed = Object.keys(detailedDiff ?? {});
-  return detailed.length > 0 ? detailed : (diffs ?? keys ?? []);
+function differingPaths(before: unknown, after: unknown, path: string[]): string[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  if (!isMapping(before) || !isMapping(after)) return [path.join(".")];
+  return Object.keys({ ...before, ...after })
+    .filter((key) => !key.startsWith("__"))
+    .flatMap((key) => differingPaths(before[key], after[key], [...path, key]));
+}
+
+/**
+ * Google's provider may name only top-level keys, and can name `nodeConfig` for a plain resize. So the inputs are
+ * compared, and the provider's word is taken only where they are equal and the resource has drifted.
+ */
+function changedProperties({ old, new: next, detailedDiff, diffs }: StepEventMetadata): string[] {
+  const edited = old && next ? differingPaths(old.inputs, next.inputs, []) : [];
+  return [edited, Object.keys(detailedDiff ?? {}), diffs ?? []].find((paths) => paths.length > 0) ?? [];
 }
 
 /** One step for each resource that changes. The engine reports a replacement as three. */

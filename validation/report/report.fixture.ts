@@ -84,7 +84,7 @@ export function fleetRun(options: FleetOptions = {}): { report: Report; commands
     node,
     pod: `probe-${index}`,
     argv: ["ib_write_bw", "-d", "mlx5_3", "--report_gbits"],
-    stdout: ` #bytes  BW average[Gb/sec]\n 1048576 output of probe ${index}\n`,
+    stdout: [0, 3].map((rail) => `@@ begin rail-${rail}/write\noutput of probe ${index}, rail ${rail}\n`).join(""),
     stderr: "",
     exitCode: 0,
   }));

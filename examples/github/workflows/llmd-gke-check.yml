@@ -12,6 +12,9 @@ concurrency:
   group: llmd-gke-check
   cancel-in-progress: false
 
+env:
+  STACK_FILE: Pulumi.prod.yaml
+
 jobs:
   check:
     runs-on: ubuntu-24.04
@@ -35,7 +38,7 @@ jobs:
           PROJECT: ${{ vars.GCP_PROJECT }}
         run: gcloud container clusters get-credentials "$CLUSTER" --location "$LOCATION" --project "$PROJECT"
       - name: Check
-        run: llmd-gke check --out evidence
+        run: llmd-gke check --stack "$STACK_FILE" --out evidence
       - name: Summarise
         if: always()
         run: if [ -f evidence/report.md ]; then cat evidence/report.md >> "$GITHUB_STEP_SUMMARY"; fi

@@ -8,7 +8,7 @@ import { shownFindings } from "./selection.js";
 const MAX_FINDINGS_WHEN_OPEN = 30;
 
 function findingItem(finding: Finding, commands: CommandIndex): Markup {
-  return markup`<li>${badge(finding.status)}<div>${findingLine(finding)} ${commands.linksFor([finding])}
+  return markup`<li>${badge(finding.status)}<div>${findingLine(finding)} ${commands.linksFor(finding, [finding])}
 ${finding.fix !== undefined && markup`<p class="fix"><b>Fix</b> ${finding.fix}</p>`}</div></li>`;
 }
 

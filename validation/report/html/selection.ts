@@ -5,7 +5,7 @@ import { needsAttention, notableFindings, worstFirst } from "../wording.js";
 const MAX_NOTABLE_FINDINGS = 200;
 const MAX_OTHER_FINDINGS = 24;
 const MAX_COMMAND_CHARACTERS = 4_000_000;
-const MAX_OUTPUT_CHARACTERS = 48_000;
+const MAX_OUTPUT_CHARACTERS = 100_000;
 
 export function shownFindings(check: Check): Finding[] {
   const others = check.findings.filter((finding) => !needsAttention(finding));

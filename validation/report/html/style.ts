@@ -102,8 +102,10 @@ svg .floor-name { fill: var(--ink); stroke: var(--card); stroke-width: 4; paint-
 .command > summary { white-space: nowrap; }
 .command > summary > :is(code, .name) { overflow: hidden; text-overflow: ellipsis; }
 .command code { flex: 1; color: var(--quiet); }
-.command > div { scroll-margin-top: 48px; }
-pre { max-height: 420px; margin: 0; padding: 10px; overflow: auto; border-radius: 6px; background: var(--page); font-size: 12px; }
+.links { white-space: nowrap; }
+.command details { margin-top: 4px; }
+.command > div, pre { scroll-margin-top: 48px; }
+pre { max-height: 640px; margin: 0; padding: 10px; overflow: auto; border-radius: 6px; background: var(--page); font-size: 12px; }
 @media (max-width: 720px) {
   main { padding: 12px; }
   article { grid-template-columns: minmax(0, 1fr); }

@@ -43,15 +43,20 @@ ${items.length > MAX_ITEMS && markup`<p class="quiet">And ${items.length - MAX_I
 }
 
 function fault(name: string, cause: string, fix: string | undefined, links: Content): Markup {
-  return markup`<article><h3 class="name">${name}</h3><div><p>${cause} ${links}</p>
-${fix !== undefined && markup`<p class="fix"><b>Fix</b> ${fix}</p>`}</div></article>`;
+  return markup`<article><h3 class="name">${name}</h3><div><p>${cause}</p>
+${fix !== undefined && markup`<p class="fix"><b>Fix</b> ${fix}</p>`}${links}</div></article>`;
 }
 
 export function culpritsSection({ culprits, checks }: Report, commands: CommandIndex): Content {
   if (culprits.length === 0) return false;
   const failures = checks.flatMap(({ findings }) => findings).filter(({ status }) => status === "fail");
   const render = (culprit: Culprit) =>
-    fault(culpritName(culprit), culprit.cause, culprit.fix, commands.linksFor(findingsBehind(culprit, failures)));
+    fault(
+      culpritName(culprit),
+      culprit.cause,
+      culprit.fix,
+      commands.linksFor(culprit, findingsBehind(culprit, failures)),
+    );
   return markup`<section id="culprits"><h2>${count(culprits.length, "culprit")}</h2>${folded(culprits, render)}</section>`;
 }
 
@@ -70,7 +75,7 @@ export function reasonsSection(report: Report, commands: CommandIndex): Content 
   if (blocking.length === 0) return false;
   const reasons = folded(blocking, (check) => {
     const first: Finding = notableFindings(check)[0] ?? { status: decisive, message: check.summary };
-    return fault(check.id, findingLine(first), first.fix, commands.linksFor([first]));
+    return fault(check.id, findingLine(first), first.fix, commands.linksFor(first, [first]));
   });
   return markup`<section id="reasons"><h2>${decisive === "fail" ? "What failed" : "What is missing"}</h2>${reasons}</section>`;
 }
