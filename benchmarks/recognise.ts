@@ -90,7 +90,7 @@ const READERS: Reader[] = [
   nccl(/NCCL (INFO|WARN) /),
   reader(
     "ucx-log",
-    /\bUCX +(INFO|WARN|ERROR|DEBUG|DIAG|FATAL)\b|\bucp_\w+\*|cfg#\d|ep_cfg\[|\| +\d+\.\.(inf|\d+) \|/,
+    /\bUCX +(INFO|WARN|ERROR|DEBUG|DIAG|FATAL)\b|\| .*\bucp_\w+\*|cfg#\d|ep_cfg\[|\| +\w+\.\.\w+ \|/,
     parseUcxLog,
     summarizeUcxLog,
   ),

@@ -82,7 +82,8 @@ export function readSections(stdout: string): Map<string, Section> {
     const [head = "", label = ""] = /^(\S*)\n?/.exec(part) ?? [];
     const end = /^@@ end (\S+) (\d+)\n/m.exec(part);
     sections.set(label, {
-      output: part.slice(head.length, end?.index),
+      // Half a line can read as something else.
+      output: part.slice(head.length, end?.index ?? part.lastIndexOf("\n") + 1),
       exitCode: end?.[1] === label ? Number(end[2]) : null,
     });
   }

@@ -89,8 +89,8 @@ export const SIGNATURES: Signature[] = [
   },
   {
     id: "ucx-software-emulation",
-    signs: ["software emulation"],
-    cause: "UCX copies the data through messages, and does not read or write remote memory directly.",
+    signs: ["software emulation", "No zero-copy protocol found"],
+    cause: "UCX has no transport that reads or writes the remote memory directly.",
     fix: "Give the pod an RDMA NIC next to its GPU, use a UCX built with CUDA and verbs, and remove any UCX_TLS that leaves out rc or cuda_copy.",
   },
   {
@@ -253,11 +253,7 @@ export const SIGNATURES: Signature[] = [
   },
   {
     id: "nixlbench-stale-etcd",
-    signs: [
-      "Registered as rank…item 3 of 2",
-      "Registered as rank…item 11 of 2",
-      "Rank…is greater than or equal to size",
-    ],
+    signs: ["Registered as rank…item 3 of 2", "Registered as rank…item 11 of 2"],
     cause: "etcd still holds the keys of an earlier nixlbench run.",
     fix: "Give each run its own --benchmark_group, or use --runtime_type ASIO.",
   },

@@ -27,7 +27,7 @@ describe("real perftest over Soft-RoCE", () => {
   const onRail = (rail) => discovery.nics.find((nic) => nic.rail === rail);
 
   /** The clients' exec starts first, so they have to wait for their servers. */
-  async function runRound(pairs, options) {
+  async function runRound(pairs, options, retries = 2) {
     const settings = { seconds: 2, connectSeconds: 30, ...options };
     const round = attempt++;
     const jobs = (end, extra) =>
@@ -36,6 +36,8 @@ describe("real perftest over Soft-RoCE", () => {
       guest.exec(perftestCommand(jobs("client", { server: "127.0.0.1" }), settings)),
       sleep(options.serverDelayMs ?? 0).then(() => guest.exec(perftestCommand(jobs("server"), settings))),
     ]);
+    // perftest times itself by the CPU's cycle counter, and gives up when an emulated one runs unevenly.
+    if (retries > 0 && outputs.join().includes("Correlation coefficient")) return runRound(pairs, options, retries - 1);
     const [clients, servers] = outputs.map(readSections);
     return pairs.map((_, slot) =>
       readPair({ id: `pair${slot}`, sections: clients }, { id: `pair${slot}`, sections: servers }, settings.tests),

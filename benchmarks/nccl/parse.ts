@@ -28,7 +28,7 @@ const CHANNEL = /via NET\/([^/]+)\/\d/;
 
 function transportsIn(lines: string[]): string[] {
   const named = captures(lines, /Using network ([\w -]{1,40}?)(?:\s*$|[\w.-]{1,80}:\d+:\d+ \[)/);
-  return distinct([...named, ...captures(lines, CHANNEL)]);
+  return distinct([...named, ...captures(lines, /Assigned NET plugin (.{1,40}) to comm/), ...captures(lines, CHANNEL)]);
 }
 
 function readHosts(lines: string[]): Map<string, NcclHost> {

@@ -36,7 +36,7 @@ export interface UcxLog {
 
 const PROCESS = /\[([\w.-]{1,253}:\d+) *:\w+\]/;
 const CONFIG = /(?:\b(self|intra-node|inter-node) )?(?:ep_)?cfg(?:#|\[)(\d+)/;
-const RANGE = /^\d+(\.\.(\d+|inf))?$/;
+const RANGE = /^\d+[KMGT]?(\.\.(\d+[KMGT]?|inf))?$/;
 
 function lanesIn(text: string): Lane[] {
   return [...text.matchAll(/\b([a-z]\w{1,20})\/([\w.:-]{1,80})/g)].map(([, transport = "", device = ""]) => ({
@@ -79,9 +79,10 @@ class ProcessLog {
     const operation = cells.find((cell) =>
       /\bucp_\w+\*|^rendezvous data|^(tagged|active) message|^remote memory/.test(cell),
     );
-    const [range = "", description = "", lanes = ""] = cells;
+    // `UCX_PROTO_INFO=used` puts a count first.
+    const [range = "", description = "", lanes = ""] = cells.slice(-3);
     if (operation !== undefined) this.startTable(operation);
-    else if (RANGE.test(range) && cells.length === 3) {
+    else if (RANGE.test(range) && cells.length >= 3) {
       const row = { range, description, lanes: lanesIn(lanes) };
       (this.table ?? this.startTable("")).rows.push(row);
       this.endpoint?.lanes.push(...row.lanes);

@@ -30,8 +30,8 @@ function hostOf({ hosts }: NcclOutput, { pod, node }: Probe): NcclHost | undefin
 /** NCCL's own InfiniBand transport is RDMA too, but Path B is built on gIB. */
 function transportFault(host: NcclHost | undefined, pool: Pool): string | undefined {
   if (host === undefined) return undefined;
-  const allowed = pool.nicAttachment === "multinet" ? /^gIB/ : /^(gIB|IB)/;
-  const wrong = host.transports.find((name) => !allowed.test(name));
+  const fallback = pool.nicAttachment === "multinet" ? /^(Socket|IB)$/ : /^Socket$/;
+  const wrong = host.transports.find((name) => fallback.test(name));
   if (wrong !== undefined) return `NCCL used the transport ${wrong}, not gIB`;
   if (host.log.includes("network gIB not found")) return "NCCL could not use gIB";
   return host.gpuDirect === false
@@ -66,8 +66,9 @@ function missingEvidence(run: PairRun, output: NcclOutput, ranks: number): strin
   if (!agree(row.busBandwidth, (row.bytes / row.microseconds / 1000) * (1 - 1 / ranks)))
     return "its figures disagree with each other";
   if (output.multiNodeNvlink) return "it ran over NVLink between the nodes, not over RDMA";
-  const silent = [run.client, run.server].find((end) => !hostOf(output, end)?.transports.length);
-  return silent && `it does not say which transport ${silent.node} used`;
+  const onRdma = (end: Probe) => hostOf(output, end)?.transports.some((name) => /^(gIB|IB)/.test(name));
+  const unproven = [run.client, run.server].find((end) => !onRdma(end));
+  return unproven && `it does not show that ${unproven.node} used an RDMA transport`;
 }
 
 export function judgeNcclPair(run: PairRun, pool: Pool, floor: Floor): PairVerdict {

@@ -1,0 +1,75 @@
+import * as fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { cutOff, garbled, SEEDED } from "../damage.fixture.js";
+import { framed, perftestOutput } from "../outputs.fixture.js";
+import { readSections } from "../script.js";
+import { HOST_CONTROL, perftestCommand } from "./command.js";
+import { readPair } from "./pair.js";
+
+const run = (output, code = 0) => framed("a/control", output, code);
+const read = (...outputs) => {
+  const [client, server] = outputs.map((stdout) => ({ id: "a", sections: readSections(stdout) }));
+  return readPair(client, server, HOST_CONTROL);
+};
+const GOOD = run(perftestOutput(228.5));
+const PEER_GONE = run("Failed to exchange data between server and clients", 1);
+const RETRIES = run(" Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81", 1);
+
+describe("a perftest pair", () => {
+  it("is measured when both ends finish", () => {
+    expect(read(GOOD, GOOD)).toEqual({ status: "measured", tests: { control: { status: "measured", gbps: 228.5 } } });
+  });
+
+  it("blames the end that could not register memory, not the one that noticed", () => {
+    expect(read(PEER_GONE, run("Couldn't allocate MR with error=14", 1)).problem).toMatchObject({
+      status: "failed",
+      end: "server",
+    });
+  });
+
+  it("fails on unanswered packets, but not when the server vanished", () => {
+    expect(read(RETRIES, PEER_GONE).status).toBe("failed");
+    expect(read(RETRIES, "@@ begin a/control\n").status).toBe("inconclusive");
+  });
+
+  it.each([
+    ["a missing tool", run("timeout: failed to run command 'ib_write_bw'", 127)],
+    ["a time-out after a good row", run(perftestOutput(381), 124)],
+    ["an unknown error after a good row", run(perftestOutput(381), 1)],
+  ])("is inconclusive on %s", (_, output) => {
+    expect(read(output, output).status).toBe("inconclusive");
+  });
+
+  it("is inconclusive when either output is cut off", async () => {
+    await fc.assert(
+      fc.property(
+        cutOff(GOOD),
+        (cut) => read(cut, GOOD).status === "inconclusive" && read(GOOD, cut).status === "inconclusive",
+      ),
+      SEEDED,
+    );
+  });
+
+  it("never takes a garbled figure for a result", async () => {
+    const property = fc.property(garbled(GOOD), (text) => {
+      const { control } = read(text, GOOD).tests;
+      return control.status === "inconclusive" || Math.abs(control.gbps - 228.5) < 3;
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: 600 });
+  });
+});
+
+describe("perftest's command line", () => {
+  const [, , script] = perftestCommand([
+    { id: "a", device: "mlx5_2; reboot", gidIndex: 5, gpu: 3, port: 18515, server: "fd00::1" },
+  ]);
+
+  it("asks for GPU memory in the order that perftest needs, but not for latency", () => {
+    expect(script.match(/--use_cuda=3 --use_cuda_dmabuf --ipv6-addr fd00::1/g)).toHaveLength(2);
+    expect(script).toMatch(/ib_write_lat .* -n 1000 --ipv6-addr/);
+  });
+
+  it("keeps a device name as text", () => {
+    expect(script).toContain("-d 'mlx5_2; reboot'");
+  });
+});
