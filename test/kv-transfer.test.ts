@@ -1,0 +1,65 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { kvClientCommand, kvServerCommand } from "../benchmarks/kv/command.js";
+import { parseKvTransfer } from "../benchmarks/kv/parse.js";
+import { alarms, deploy } from "../validation/pods/deployment.fixture.js";
+import { ucxTablesIn } from "../validation/pods/gather/inspect.js";
+import { judgePods } from "../validation/pods/judge.js";
+import { kv } from "../validation/pods/load/kv.js";
+import { freePort, PYTHON, run } from "./pods/process.js";
+
+const SHAPE = { host: "127.0.0.1", memory: "host", layers: 4, blocks: 4, blockBytes: [4096, 1 << 20], seconds: 0.2 };
+// UCX would otherwise listen on every interface.
+const ENV = { PATH: `${dirname(PYTHON)}:/usr/bin:/bin`, UCX_TLS: "tcp", UCX_NET_DEVICES: "lo" };
+
+/** Runs the very commands that a pod is given, with real NIXL. */
+async function transfer(options = {}, clientEnv = {}) {
+  const both = { ...SHAPE, port: await freePort(), ...options };
+  const ends = await Promise.all([
+    run(kvClientCommand(both), { ...ENV, ...clientEnv }),
+    run(kvServerCommand(both), ENV),
+  ]);
+  const [client, server] = ends.map(({ code, output }) => ({ id: "", exitCode: code, stdout: output, stderr: "" }));
+  return { client, server, result: parseKvTransfer(client.stdout) };
+}
+
+test.each(["READ", "WRITE"])(
+  "a %s is verified, and the transport check says that it was not RDMA",
+  async (operation) => {
+    const { client, server, result } = await transfer({ operation });
+    expect([client.exitCode, server.exitCode], client.stdout + server.stdout).toEqual([0, 0]);
+    expect(result).toMatchObject({ verified: true, rows: [{ blockBytes: 4096 }, { blockBytes: 1 << 20 }] });
+    expect(result.rows[1].gigabytesPerSecond).toBeGreaterThan(0);
+
+    // A deployment that is otherwise healthy, with this run's output as a pod's log.
+    const { gathered, verdict } = await deploy().diagnose();
+    expect(verdict).toBe("ready");
+    gathered.pods[0].ucxLog = ucxTablesIn(client.stdout);
+    expect(alarms(judgePods(gathered, ""))).toEqual([
+      expect.stringMatching(/^fail pod-transport .* not RDMA: .* on tcp\/lo$/),
+    ]);
+  },
+);
+
+test.each(["READ", "WRITE"])("a %s that NIXL reports as done, but that moved nothing, is caught", async (operation) => {
+  const dir = mkdtempSync(join(tmpdir(), "llmd-gke-kv-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  writeFileSync(join(dir, "sitecustomize.py"), 'import nixl\nnixl.nixl_agent.transfer = lambda *_: "DONE"\n');
+  const ran = await transfer({ operation }, { PYTHONPATH: dir });
+  expect(ran.result).toMatchObject({ verified: false, wrongBlocks: 32 });
+  expect(ran.client.exitCode).toBe(1);
+  expect(kv.read(ran, SHAPE).problem).toMatchObject({ status: "fail", message: expect.stringContaining("wrong data") });
+});
+
+test("GPU memory without PyTorch is inconclusive, and says why", async () => {
+  const { problem } = kv.read(await transfer({ memory: "gpu" }), SHAPE);
+  expect(problem).toMatchObject({ status: "inconclusive", message: expect.stringContaining("torch") });
+});
+
+test("a server that no client reaches ends by itself", async () => {
+  const { code, output } = await run(kvServerCommand({ ...SHAPE, port: await freePort(), timeoutSeconds: 1 }), ENV);
+  expect(code).toBe(1);
+  expect(parseKvTransfer(output).error.reason).toBe("timeout");
+});
