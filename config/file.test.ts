@@ -22,6 +22,7 @@ test.each([
   ["a byte-order mark", `\uFEFF${clean}`],
   ["UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le")],
   ["CRLF", clean.replaceAll("\n", "\r\n")],
+  ["CR", clean.replaceAll("\n", "\r")],
   ["a quoted number", clean.replace("nodes: 2", 'nodes: "2"')],
   ["upper-case choices", clean.replace("path: dra", "path: DRA").replace("a3-ultragpu-8g", "A3-ULTRAGPU-8G")],
   ["padded values", clean.replace("us-south1-b", '" us-south1-b "').replace("nodes: 2", 'nodes: " 2"')],
@@ -37,7 +38,9 @@ test.each([
 test.each([
   ["lower case", clean.replace("name: pd-h200", "name: PD-H200"), /"PD-H200".*lower-case/],
   ["a decimal comma", clean.replace("nodes: 2", "nodes: 2,0"), /"2,0".*whole number/],
-  ["tabs", clean.replace("      nodes", "\tnodes"), /not valid YAML.*line \d+/],
+  ["tabs", clean.replace("      nodes", "\tnodes"), /Line \d+ is indented with a tab/],
+["a no-break space", clean.replace("name: ", "name:\u00a0"), /Line 8 has a no-break space/],
+["a Markdown fence", "```yaml\n" + clean + "```", /Line 1 is a Markdown fence/],
   ["a key given twice", `${clean}  llmd-gke:path: none\n`, /unique.*line \d+/],
   ["an empty file", "", /no `config:`/],
   ["an oversized file", clean + "#".repeat(300_000), /larger than 256 KiB/],

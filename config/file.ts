@@ -63,10 +63,29 @@ function parseYaml(text: string, name: string): unknown {
   throw InputError.at(name, "Its YAML aliases expand too far. Write the values out.");
 }
 
+const PASTE_DEBRIS = [
+  [/^```/, "is a Markdown fence. Remove it."],
+  [/^ *\t\s*[^\s#]/, "is indented with a tab. Use spaces."],
+  [/^ *(?:[\w:-]+:|-)?\u00a0/, "has a no-break space, as text copied from a web page may. Type an ordinary space in its place."],
+] as const;
+
+/** YAML's own messages for these point somewhere else. */
+function refusePasteDebris(lines: string[], name: string): void {
+  // A block of text may hold anything, so the search ends at the first.
+  const block = lines.findIndex((line) => /:\s+[|>][-+\d]*\s*$/.test(line));
+  const structural = block < 0 ? lines : lines.slice(0, block);
+  for (const [pattern, advice] of PASTE_DEBRIS) {
+    const index = structural.findIndex((line) => pattern.test(line));
+    if (index >= 0) throw InputError.at(name, `Line ${index + 1} ${advice}`);
+  }
+}
+
 /** The `config` of a stack file's text, with every package's keys and nothing checked. `name` is for messages. */
 export function readStackText(text: string, name = "stack file"): Record<string, unknown> {
   if (Buffer.byteLength(text) > MAX_BYTES) throw InputError.at(name, TOO_LARGE);
-  const document = parseYaml(text, name);
+  const lines = text.split(/\r\n?|\n/);
+  refusePasteDebris(lines, name);
+  const document = parseYaml(lines.join("\n"), name);
   if (isMapping(document) && isMapping(document.config)) return document.config;
   throw InputError.at(
     name,

@@ -3,8 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 /** For a resource with a fixed name, of which two cannot exist at once. */
 export const FIXED_NAME = { deleteBeforeReplace: true } as const;
 
-/** Marks cloud resources as a stack's own, so that a later run can tell them from others'. */
-export const madeFor = (cluster: string): string => `Made by llmd-gke for cluster ${cluster}`;
+export { madeFor } from "../platform/ownership.js";
 
 /** A value that only Google Cloud can give, in a plan that is made without asking it. */
 export function unknown<T>(): pulumi.Output<T> {

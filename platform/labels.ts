@@ -3,8 +3,6 @@ import type { Family } from "./machines.js";
 export const LABELS = {
   /** Ours, on every node of a pool that a stack made and on every object that it installed. Holds the cluster's name. */
   cluster: "llmd-gke.dev/cluster",
-  /** Ours: the driver that our installer puts on the node. */
-  gpuDriver: "llmd-gke.dev/gpu-driver",
   /** Carried by simulated nodes. */
   sandbox: "llmd-gke.dev/sandbox",
   nodePool: "cloud.google.com/gke-nodepool",

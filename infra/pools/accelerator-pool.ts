@@ -32,8 +32,11 @@ const FILLED_IN_BY_GKE = [
   `nodeConfig.labels["${LABELS.networkProfile}"]`,
 ];
 
-/** The provider would change these in place: the first two lose every node anyway, and a loaded driver would stay. */
-const NEEDS_NEW_NODES = ["nodeLocations", "nodeConfig.machineType", `nodeConfig.labels["${LABELS.gpuDriver}"]`];
+/**
+ * A change of this text replaces the pool, so its form is fixed for ever. The provider would make these changes in
+ * place: the first two lose every node anyway, and a driver that is loaded would stay.
+ */
+const nodeKind = ({ zone, machineType, driverVersion }: Pool): string => `${zone} ${machineType} ${driverVersion}`;
 
 const regionOf = (location: string): string => location.split("-").slice(0, 2).join("-");
 
@@ -74,7 +77,7 @@ export class AcceleratorPool extends pulumi.ComponentResource {
         ...FIXED_NAME,
         protect: args.lasting || undefined,
         ignoreChanges: FILLED_IN_BY_GKE,
-        replaceOnChanges: NEEDS_NEW_NODES,
+        replacementTrigger: nodeKind(pool),
         customTimeouts: { create: "90m", update: "4h", delete: `${deleteTimeoutSeconds}s` },
       },
     );

@@ -22,7 +22,6 @@ export function nodeLabels(cluster: string, pool: Pool): Record<string, string> 
       [LABELS.gpuDra]: "true",
     }),
     ...(pool.machine.bareMetal && { [LABELS.unifiedCni]: "cni-migration" }),
-    ...(needsDriverInstaller(pool) && { [LABELS.gpuDriver]: pool.driverVersion }),
   };
 }
 

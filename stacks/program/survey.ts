@@ -38,7 +38,7 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
   });
   saveForCaller(result);
   if (result.blocked)
-    throw new pulumi.RunError(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
+    throw new Error(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
   const notable = result.checks.filter(({ status }) => status === "warn" || status === "inconclusive");
   if (notable.length > 0) await pulumi.log.warn(renderChecks(notable));
   return result;
@@ -46,7 +46,7 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
 
 function existingKubeconfig({ project, cluster }: StackConfig, facts: ClusterFacts | undefined): string {
   if (facts === undefined) {
-    throw new pulumi.RunError(
+    throw new Error(
       `Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`,
     );
   }
@@ -68,7 +68,7 @@ async function tenantsOf(config: StackConfig, kubeconfig: string): Promise<Tenan
     return await withCluster(kubeconfig, "patient", (api) => findTenants(api, config));
   } catch (error) {
     if (error instanceof InputError) throw error;
-    throw new pulumi.RunError(
+    throw new Error(
       `The Kubernetes API of cluster ${config.cluster.name} could not be read, so nothing was changed: ${messageOf(error)}\n` +
         "Check that gke-gcloud-auth-plugin is installed. If the cluster's address is private, set llmd-gke:cluster.dnsEndpoint to true.",
     );
