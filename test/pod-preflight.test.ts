@@ -5,6 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
+import { readInfo } from "../validation/pods/preflight/info.js";
+import { release, stateFromLog } from "../validation/pods/preflight/state.js";
 import { eventually, freePort, holdPort, PYTHON, ROOT, run, start } from "./pods/process.js";
 
 // -S leaves out site-packages: the script may use only the standard library.
@@ -87,6 +89,21 @@ describe("paused", () => {
     const pod = await paused([], { VLLM_INFERENCE_PORT: String(taken.port) });
     await taken.close();
     expect(pod.port).toBeGreaterThan(taken.port);
+  });
+
+  test("the CLI's own client finds it, reads it and releases it", async () => {
+    const pod = await paused(["0"]);
+    const cluster = {
+      logs: async () => pod.output,
+      exec: (_, [, ...args]) =>
+        run([PYTHON, ...args], {}).then(({ code, output }) => ({ exitCode: code, stdout: output })),
+    };
+    const { state, info } = await readInfo(cluster, { name: "decode" });
+    expect(state).toEqual({ pod: "decode", state: "paused", port: pod.port });
+    expect(info.environment).toContain("LLMD_PREFLIGHT_BIND=127.0.0.1");
+    expect(await release(cluster, { name: "decode" })).toMatchObject({ released: true });
+    expect(await pod.exited).toBe(0);
+    expect(stateFromLog(pod.output)).toEqual({ state: "completed" });
   });
 
   test("a tool that hung is asked again", async () => {
@@ -173,6 +190,7 @@ describe("strict", () => {
     const { code, output } = await strict(env);
     expect(code).toBe(1);
     expect(output).not.toContain("vllm started");
+    expect(stateFromLog(output)).toEqual({ state: "failed", detail: expect.stringContaining(named) });
     expect(readFileSync(`${dir}/dev/termination-log`, "utf8")).toContain(`FAIL: ${named}`);
   });
 

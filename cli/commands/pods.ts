@@ -62,5 +62,9 @@ export function register(program: Command): void {
     .command("pods")
     .description("diagnose running llm-d model servers: topology, environment and transport; load tests on request")
     .action(pods);
-  for (const option of podsOptions()) command.addOption(option);
+  for (const option of podsOptions()) {
+    // Scripts for llm-d-pd-utils leave a variable empty to mean its default.
+    if (option.envVar && process.env[option.envVar] === "") delete process.env[option.envVar];
+    command.addOption(option);
+  }
 }

@@ -19,8 +19,7 @@ export function modelServer({ model, role, node, gpus = 1, env = {}, preflight =
     command: [...(preflight ? ["python3", "/preflight/llm-d-preflight-checks.py", "--"] : []), "vllm", "serve"],
     args: [model, `--port=${role === "decode" ? 8200 : 8000}`, "--api-key", TOKEN],
     env: [
-      ...["HF_TOKEN", "LICENCE"].map(fromSecret),
-      ...(preflight ? [] : [fromSecret("NIXL_BUCKET")]),
+      ...["HF_TOKEN", "LICENCE", ...(preflight ? [] : ["NIXL_BUCKET"])].map(fromSecret),
       { name: "VLLM_API_KEY", value: TOKEN },
       { name: "VLLM_NIXL_SIDE_CHANNEL_HOST", valueFrom: { fieldRef: { fieldPath: "status.podIP" } } },
       ...Object.entries({ UCX_IB_ROCE_REACHABILITY_MODE: "all", ...env }).map(([name, value]) => ({ name, value })),

@@ -14,7 +14,7 @@ const SETTINGS = {
   nixlbench: { backend: "UCX", bufferBytes: 1 << 30 },
 };
 
-function podObject(container, { name, role, gpus }) {
+function podObject(container, { name, role, gpus, argv }) {
   return {
     metadata: {
       name,
@@ -27,6 +27,7 @@ function podObject(container, { name, role, gpus }) {
         {
           name: "probe",
           image: container.spec.image,
+          command: argv,
           resources: { limits: { "nvidia.com/gpu": String(gpus.length) } },
         },
       ],

@@ -38,7 +38,7 @@ function ucxAllowsRdma(value: string): boolean {
 }
 
 function ucxTransports(value: string, facts: PodFacts): Problem | undefined {
-  if (facts.nics.length > 0 && !ucxAllowsRdma(value)) return fail("allows no RDMA transport, so KV transfers use TCP");
+  if (facts.expectsRdma && !ucxAllowsRdma(value)) return fail("allows no RDMA transport, so KV transfers use TCP");
   const { excludes, names } = readList(value.toLowerCase());
   const allowsGpu = excludes ? !names.includes("cuda") : names.some((name) => /^(all|cuda|cuda_copy)$/.test(name));
   if (allowsGpu || facts.amd || !facts.gpuCount) return undefined;
@@ -97,8 +97,9 @@ export const ENV_RULES: Record<string, Rule> = {
   UCX_TLS: ucxTransports,
   UCX_NET_DEVICES: deviceList("UCX"),
   UCX_IB_GID_INDEX: gidIndex,
-  NCCL_IB_DISABLE: (value, { nics }) => isOn(value) && nics.length > 0 && fail("keeps NCCL off RDMA, and on TCP"),
-  NCCL_NET: (value, { nics }) => /^socket$/i.test(value) && nics.length > 0 && fail("keeps NCCL off RDMA, and on TCP"),
+  NCCL_IB_DISABLE: (value, { expectsRdma }) => isOn(value) && expectsRdma && fail("keeps NCCL off RDMA, and on TCP"),
+  NCCL_NET: (value, { expectsRdma }) =>
+    /^socket$/i.test(value) && expectsRdma && fail("keeps NCCL off RDMA, and on TCP"),
   NCCL_IB_HCA: deviceList("NCCL"),
   NCCL_EXCLUDE_IB_HCA: (_, { host }) => "NCCL_IB_HCA" in host.env && warn("is set together with NCCL_IB_HCA"),
   NCCL_IB_GID_INDEX: gidIndex,

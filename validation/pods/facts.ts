@@ -15,6 +15,8 @@ export interface PodFacts {
   disaggregated: boolean;
   /** Its model data travels to other pods. */
   crossesNodes: boolean;
+  /** It has RDMA NICs, or needs them and its machine has them. */
+  expectsRdma: boolean;
   host: Host;
   rdma: RdmaDiscovery;
   /** The pod's own. */
@@ -72,10 +74,11 @@ function factsOf(evidence: PodEvidence, all: ServerPod[]): PodFacts | Uninspecte
   const nvidia = parseGpuProbe(evidence.gpu?.stdout ?? "");
   const amd = readAmd(evidence.amd?.stdout ?? "");
   const disaggregated = isDisaggregated(pod, all);
+  const crossesNodes = disaggregated || pod.multiHost;
+  const machine = findMachine(pod.nodeFacts?.machineType);
   return {
-    ...{ pod, host, rdma, nics, nvidia, amd, disaggregated },
-    machine: findMachine(pod.nodeFacts?.machineType),
-    crossesNodes: disaggregated || pod.multiHost,
+    ...{ pod, machine, host, rdma, nics, nvidia, amd, disaggregated, crossesNodes },
+    expectsRdma: nics.length > 0 || (crossesNodes && machine?.rdma !== undefined),
     gpuCount: nvidia.gpus.status === "read" ? nvidia.gpus.value.length : amd?.gpus,
     traffic: later && trafficBetween(nics, rdma, parseRdmaDiscovery(later.stdout), later.seconds),
     ucxLog: evidence.ucxLog ?? "",

@@ -5,8 +5,10 @@ import { captures, firstCapture, linesOf } from "../../benchmarks/text.js";
 export interface Host {
   /** The model server's own variables, as far as they bear on communication. */
   env: Record<string, string>;
-  /** Whether any process has the library loaded. Undefined when no process's mappings can be read. */
+  /** Whether any process has the library loaded. Undefined when the server's mappings cannot be read. */
   loaded?: { verbs: boolean; cuda: boolean } | undefined;
+  /** vLLM or SGLang is running, though it may not have reached the GPUs yet. */
+  serverStarted: boolean;
   /** The verbs devices that the container can open. */
   openDevices: string[];
   firmware: Record<string, string>;
@@ -47,7 +49,9 @@ case $variables in *PATH=*) ;; *) variables=$(env) ;; esac
 printf '%s\\n' "$variables" | grep -E '^(${WANTED.join("|")})' |
   ${shellLine(["grep", "-v", "-E", [SECRET, ...secretNames.map((name) => `^${name}=`)].join("|")])} |
   while read -r line; do printf 'env:%s\\n' "$line"; done
-for library in libc libibverbs libcuda libamdhip; do
+echo "server:$(cat "/proc/\${server:-1}/comm" 2>/dev/null)"
+if grep -q -s . "/proc/\${server:-1}/maps"; then echo "loaded:readable"; fi
+for library in libibverbs libcuda libamdhip; do
   if grep -q -s -E "/$library[-.0-9]" /proc/[0-9]*/maps; then echo "loaded:$library"; fi
 done
 for verbs in /sys/class/infiniband_verbs/uverbs*; do
@@ -89,7 +93,8 @@ export function parseHost(stdout: string): Host | undefined {
   const has = (...names: string[]) => names.some((name) => libraries.includes(name));
   return {
     env: pairs(lines, /^env:(\w+)=(.*)$/),
-    loaded: has("libc") ? { verbs: has("libibverbs"), cuda: has("libcuda", "libamdhip") } : undefined,
+    loaded: has("readable") ? { verbs: has("libibverbs"), cuda: has("libcuda", "libamdhip") } : undefined,
+    serverStarted: lines.some((line) => /^server:(vllm|sglang)/.test(line)),
     openDevices: captures(lines, /^open:(\S+)$/),
     firmware: pairs(lines, /^\/sys\/class\/infiniband\/(.+)\/fw_ver:(.*)$/),
     tools: captures(lines, /^tool:(\S+)$/),

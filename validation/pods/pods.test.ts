@@ -66,6 +66,21 @@ describe("discovery", () => {
     expect(await discover({ faults: [{ kind: "dead-nic", node: 0, device: 5 }] })).toEqual([]);
   });
 
+  test("AMD GPUs are judged by Infinity Fabric", async () => {
+    const { gathered } = await deploy().diagnose({ tests: [] });
+    const table = [
+      "=== Link Type between two GPUs ===",
+      "GPU0 GPU1 GPU2",
+      "GPU0 0 XGMI PCIE",
+      "GPU1 XGMI 0 PCIE",
+      "GPU2 PCIE PCIE 0",
+    ];
+    Object.assign(gathered.pods[0], { gpu: undefined, amd: { id: "amd", stdout: table.join("\n") } });
+    const report = judgePods(gathered, "");
+    expect(report.pods[0]).toMatchObject({ gpus: 3, interconnect: "Infinity Fabric" });
+    expect(alarms(report)).toEqual(matching(/^warn pod-gpu-links decode: 2 pairs of GPUs have only PCIe/));
+  });
+
   test("output that is cut off, and no pods at all, are unverified", async () => {
     const { gathered } = await deploy().diagnose({ tests: [] });
     for (const command of ["host", "rdma", "gpu"]) {
@@ -78,6 +93,21 @@ describe("discovery", () => {
 });
 
 describe("transport", () => {
+  test("counters that rise are named for their NIC, and old totals and congestion are no fault", async () => {
+    const { servers, diagnose } = deploy();
+    const [old, resending, flapping] = servers.flatMap(({ container }) => container.links.map(({ nic }) => nic));
+    old.counters.link_downed = 9;
+    const rise = () => [
+      old.hwCounters.np_cnp_sent++,
+      resending.hwCounters.out_of_sequence++,
+      flapping.counters.link_downed++,
+    ];
+    const timer = setInterval(rise, 20);
+    const report = await diagnose().finally(() => clearInterval(timer));
+    expect(alarms(report)).toEqual(matching(/^warn .*out_of_sequence \+/, /^fail .*link_downed \+/));
+    expect(report.culprits).toMatchObject([{ pod: "decode", rail: 3 }]);
+  });
+
   test("no traffic is inconclusive", async () => {
     const report = await deploy({ both: { idle: true } }).diagnose();
     expect(report.verdict).toBe("unverified");
@@ -89,6 +119,11 @@ describe("transport", () => {
     expect(alarms(await deploy({ both: { env } }).diagnose())).toEqual(
       matching(/decode: UCX's log .* not RDMA: .*tcp\/eth0/, /decode: .*flowing on eth0/, /prefill: .*flowing on eth0/),
     );
+  });
+
+  test("decode pods that are selected without their prefill pods are still held to RDMA", async () => {
+    const both = { role: "decode", gpus: [0], rails: [], argv: ["vllm", "serve", '{"kv_connector":"NixlConnector"}'] };
+    expect(await discover({ both })).toEqual(matching(/^fail .*has no RDMA NIC/, /^fail .*has no RDMA NIC/));
   });
 
   test("aggregated servers have no transport to judge", async () => {

@@ -1,5 +1,5 @@
 import type { Kinds } from "../gather/cluster.js";
-import { DRA_DRIVERS, LABELS, RESOURCES } from "../../platform/labels.js";
+import { DEVICE_CLASSES, DRA_DRIVERS, LABELS, RESOURCES } from "../../platform/labels.js";
 import { LABEL_SOURCES, MODEL_SERVER_SELECTOR } from "./topology-labels.js";
 
 type Pod = Kinds["Pod"];
@@ -20,11 +20,13 @@ export interface ServerPod {
   model?: string | undefined;
   /** One of several pods that run one model together. */
   multiHost: boolean;
+  /** Its command line sets up KV transfers between prefill and decode. */
+  transfersKv: boolean;
   /** Why its container is not running. */
   stopped?: string | undefined;
   ready: boolean;
   /** What Kubernetes gave the container. */
-  granted: { gpus: number; nics: number };
+  granted: { gpus: number; nics: number; nvlinkDomain: boolean };
   /** Names of the variables whose values come from Secrets. */
   secretNames: string[];
   topologyLabels: Labels;
@@ -33,6 +35,8 @@ export interface ServerPod {
 }
 
 const GPU_RESOURCES = [RESOURCES.gpu, "amd.com/gpu"];
+const NVLINK_DOMAIN_DRIVER = "compute-domain.nvidia.com";
+const KV_TRANSFER = /(Nixl|Mooncake)Connector|--disaggregation-mode/;
 const RDMA_NETWORK = /^networking\.gke\.io\.networks\/.*rdma-\d+(\.IP)?$/;
 
 const limitsOf = (container: Container) => container.resources?.limits ?? {};
@@ -49,23 +53,34 @@ function serverContainer(pod: Pod, wanted: string | undefined): Container | unde
   );
 }
 
+/** The devices allocated to a claim, each with the class that was asked for. */
+function devicesOf(claim: Kinds["ResourceClaim"] | undefined) {
+  return (claim?.status?.allocation?.devices?.results ?? []).map(({ driver, request: path }) => {
+    const [request, choice] = path.split("/");
+    const asked = claim?.spec?.devices?.requests?.find(({ name }) => name === request);
+    const deviceClass = (asked?.exactly ?? asked?.firstAvailable?.find(({ name }) => name === choice))?.deviceClassName;
+    return { driver, request, deviceClass };
+  });
+}
+
 function grantedTo(pod: Pod, container: Container, claims: Kinds["ResourceClaim"][]): ServerPod["granted"] {
   const devices = (container.resources?.claims ?? []).flatMap(({ name, request }) => {
     const claimName =
       pod.status?.resourceClaimStatuses?.find((each) => each.name === name)?.resourceClaimName ??
       pod.spec?.resourceClaims?.find((each) => each.name === name)?.resourceClaimName;
-    const results = claims.find(({ metadata }) => metadata?.name === claimName)?.status?.allocation?.devices?.results;
-    return (results ?? []).filter((result) => request === undefined || result.request.split("/")[0] === request);
+    const claim = claims.find(({ metadata }) => metadata?.name === claimName);
+    return devicesOf(claim).filter((device) => device.request === (request ?? device.request));
   });
   const limits = limitsOf(container);
   const networks = Object.keys(limits).filter((name) => RDMA_NETWORK.test(name));
-  // DRANET also hands out plain network interfaces, whose names say so.
-  const nics = devices.filter(({ driver, device }) => driver === DRA_DRIVERS.nic && !/^eth\d/.test(device));
+  // DRANET also hands out plain network interfaces, so its driver's name is not enough.
+  const nics = devices.filter(({ deviceClass }) => deviceClass === DEVICE_CLASSES.nic);
   return {
     gpus:
       devices.filter(({ driver }) => driver === DRA_DRIVERS.gpu).length +
       GPU_RESOURCES.reduce((sum, name) => sum + Number(limits[name] ?? 0), 0),
     nics: nics.length + new Set(networks.map((name) => name.replace(/\.IP$/, ""))).size,
+    nvlinkDomain: devices.some(({ driver }) => driver === NVLINK_DOMAIN_DRIVER),
   };
 }
 
@@ -111,6 +126,7 @@ export function describePod(pod: Pod, { nodes, claims, container: wanted }: Surr
     role: labels["llm-d.ai/role"],
     model: labels[MODEL_SERVER_SELECTOR],
     multiHost: Number(annotations["leaderworkerset.sigs.k8s.io/size"] ?? 1) > 1,
+    transfersKv: KV_TRANSFER.test([...(container.command ?? []), ...(container.args ?? [])].join(" ")),
     stopped: whyStopped(pod, container.name),
     ready: pod.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
     granted: grantedTo(pod, container, claims),
@@ -123,5 +139,5 @@ export function describePod(pod: Pod, { nodes, claims, container: wanted }: Surr
 /** Whether KV caches move between this pod and others. llm-d also labels an aggregated server `decode`. */
 export function isDisaggregated(pod: ServerPod, all: ServerPod[]): boolean {
   const hasPrefill = all.some(({ role, model }) => role === "prefill" && model === pod.model);
-  return hasPrefill && (pod.role === "prefill" || pod.role === "decode");
+  return pod.transfersKv || (hasPrefill && (pod.role === "prefill" || pod.role === "decode"));
 }

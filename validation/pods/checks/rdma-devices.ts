@@ -23,6 +23,7 @@ function judgeNic(facts: PodFacts, nic: RdmaNic): Finding[] {
 function judgeWithoutNics(facts: PodFacts): Finding {
   const found = findingsAbout(facts, "rdma");
   if (!facts.crossesNodes) return found("not-applicable", "the pod has no RDMA NIC, and serves alone");
+  if (facts.pod.granted.nvlinkDomain) return found("not-applicable", "the pod reaches others by multi-node NVLink");
   if (facts.machine?.rdma ?? facts.rdma.ports.length > 0) {
     return found("fail", "the pod has no RDMA NIC, though its machine has them, so it uses TCP", { fix: GIVE_NIC });
   }

@@ -53,14 +53,13 @@ function judgeTraffic(facts: PodFacts, { rdma, ethSent, ethReceived }: Traffic):
 
 function judgePod(facts: PodFacts): Finding[] {
   const found = findingsAbout(facts, "host");
-  const { nics, crossesNodes, traffic, host, pod } = facts;
-  if (nics.length === 0 && !(crossesNodes && facts.machine?.rdma))
-    return [found("not-applicable", "the pod has no RDMA to use")];
+  const { expectsRdma, crossesNodes, traffic, host, pod } = facts;
+  if (!expectsRdma) return [found("not-applicable", "the pod has no RDMA to use")];
   const findings = judgeLog(facts);
   if (!traffic) return [...findings, found("inconclusive", "the traffic counters could not be read twice")];
   const moved = judgeTraffic(facts, traffic);
   // Its peers may lie outside the selector, so what does flow is judged.
-  if (!crossesNodes && moved.status === "inconclusive" && pod.role !== "prefill" && findings.length === 0) {
+  if (!crossesNodes && moved.status === "inconclusive" && findings.length === 0) {
     return [found("not-applicable", "the pod serves alone")];
   }
   // Ready may only mean that the preflight is answering the probes.

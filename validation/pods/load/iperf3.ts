@@ -42,8 +42,10 @@ export const iperf3: PairTest = {
     }
     // Nothing in llm-d uses UDP, so it is reported and not judged.
     const judged = Object.keys(figures);
-    const { receivedGbps, lostPercent } = parseIperf3(readSections(udp).get("forward")?.output ?? "");
-    const reported = { "UDP Gb/s": receivedGbps, "UDP loss %": lostPercent };
+    const { receivedGbps, lostPercent, jitterMilliseconds } = parseIperf3(
+      readSections(udp).get("forward")?.output ?? "",
+    );
+    const reported = { "UDP Gb/s": receivedGbps, "UDP loss %": lostPercent, "UDP jitter ms": jitterMilliseconds };
     for (const [label, value] of Object.entries(reported)) if (value !== null) figures[label] = value;
     return { figures, judged };
   },

@@ -16,7 +16,7 @@ export type Station = { target: Target; hasGpus: boolean } | Skipped;
 
 /** A second CUDA context could run a serving GPU out of memory. Not knowing counts as taken. */
 export function gpusAreTaken({ host }: PodFacts): boolean {
-  return host.loaded?.cuda ?? true;
+  return host.serverStarted || (host.loaded?.cuda ?? true);
 }
 
 /** The model server's own variables with that prefix, which an exec lacks if a start-up script set them. */
