@@ -7,13 +7,17 @@ const env = {
   PULUMI_SKIP_UPDATE_CHECK: "true",
   PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
 };
+// Pulumi cannot serialise a dynamic provider that vitest has transformed, so the build is left to Node.
+const server = { deps: { external: [/\/dist\//] } };
 const exclude = ["node_modules/**", "dist/**", ".tools/**"];
 
 export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", env, include: ["**/*.test.ts"], exclude: [...exclude, "test/**"], testTimeout: 60_000 } },
-      { test: { name: "e2e", env, include: ["test/**/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 } },
+      {
+        test: { name: "e2e", env, server, include: ["test/**/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 },
+      },
     ],
     // End-to-end tests spend much of their time waiting on polls, so they overlap even on two cores.
     maxWorkers: 3,

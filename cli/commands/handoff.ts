@@ -5,6 +5,7 @@ import { loadStackFile } from "../../config/index.js";
 import { InputError } from "../../platform/input-error.js";
 import {
   HANDOFF_FOLDER,
+  handoffFiles,
   handoffFor,
   ROUTER_VALUES_FILE,
   type Handoff,
@@ -19,7 +20,7 @@ interface Options extends JsonOption, Omit<HandoffOptions, "llmd"> {
   force?: boolean;
 }
 
-function describe(handoff: Handoff, { out, llmD }: Options): string {
+function describe(handoff: Handoff & { files: string[] }, { out, llmD }: Options): string {
   const router = `Add -f ${quote([join(out, ROUTER_VALUES_FILE)])} to the guide's helm command for the router.`;
   return [
     `Wrote ${out}/ for llm-d's ${handoff.guide} guide on ${handoff.machineType}, in namespace ${handoff.namespace}.`,
@@ -27,7 +28,7 @@ function describe(handoff: Handoff, { out, llmD }: Options): string {
     "",
     "Next, in place of the guide's model-server step:",
     `  ${handoff.nextCommand}`,
-    ...(ROUTER_VALUES_FILE in handoff.files ? [router] : []),
+    ...(handoff.files.includes(ROUTER_VALUES_FILE) ? [router] : []),
     ...(handoff.knownIssues.length > 0 ? ["", "Known issues on this cluster:"] : []),
     ...handoff.knownIssues.map(({ text }) => `  - ${text}`),
   ].join("\n");
@@ -46,13 +47,14 @@ export function register(program: Command): void {
     .option("--force", "overwrite files that you have changed")
     .action((file: string, options: Options) => {
       const { out, llmD, force } = options;
+      const config = loadStackFile(file);
+      const settings = handoffFor(config, options);
+      if (!settings) throw InputError.at("llmd-gke:pools", "The stack has no pool to serve on. Add one.");
       // kustomize takes no absolute path to a folder.
-      const made = handoffFor(loadStackFile(file), { ...options, llmd: relative(out, llmD) || "." });
-      if (!made) throw InputError.at("llmd-gke:pools", "The stack has no pool to serve on. Add one.");
-      writeFiles(Object.fromEntries(Object.entries(made.files).map(([path, text]) => [join(out, path), text])), {
-        force,
-      });
-      const handoff = { ...made, nextCommand: `kubectl apply -k ${quote([out])}`, folder: resolve(out) };
+      const files = Object.entries(handoffFiles(config, { ...options, llmd: relative(out, llmD) || "." }));
+      writeFiles(Object.fromEntries(files.map(([path, text]) => [join(out, path), text])), { force });
+      const nextCommand = `kubectl apply -k ${quote([out])}`;
+      const handoff = { ...settings, nextCommand, folder: resolve(out), files: files.map(([path]) => path) };
       printResult(options, handoff, () => describe(handoff, options));
     });
 }

@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { roleEdits, sharedEdits, type PodEdit } from "./pod-edits.js";
+import { claimTemplateOf, POD_CLAIMS, roleEdits, SERVER_CLAIMS, sharedEdits, type PodEdit } from "./pod-edits.js";
 import type { Role, Target } from "./target.js";
 
 /*
@@ -11,24 +11,32 @@ const SETTINGS = { kind: "Handoff", name: "llmd-gke" };
 const WORKER = "spec.leaderWorkerTemplate.workerTemplate";
 
 /** Where the pod templates of these roles are, in each kind of workload that llm-d's guides use. */
-function targetsOf({ guide }: Target, roles: Role[], path: string) {
+function workloadsOf({ guide }: Target, roles: Role[], roleKey: (role: Role, index: number) => string) {
   const labelSelector = `llm-d.ai/role in (${roles.join(",")})`;
-  const workloads = [
+  const ofSet = roles.map((role, index) => `spec.roles.${roleKey(role, index)}.${WORKER}`);
+  return [
     { select: { kind: "Deployment", labelSelector }, templates: ["spec.template"] },
     { select: { kind: "LeaderWorkerSet", labelSelector }, templates: [WORKER] },
-    ...(guide === "aggregated"
-      ? []
-      : [
-          {
-            select: { kind: "DisaggregatedSet" },
-            templates: roles.map((role) => `spec.roles.[name=${role}].${WORKER}`),
-          },
-        ]),
+    ...(guide === "aggregated" ? [] : [{ select: { kind: "DisaggregatedSet" }, templates: ofSet }]),
   ];
-  return workloads.map(({ select, templates }) => ({
+}
+
+function targetsOf(target: Target, roles: Role[], path: string) {
+  return workloadsOf(target, roles, (role) => `[name=${role}]`).map(({ select, templates }) => ({
     select,
     fieldPaths: templates.map((template) => `${template}.${path}`),
     options: { create: true },
+  }));
+}
+
+/** llm-d's GKE overlays claim devices that only Path A has. A replacement cannot empty a list, so this is a patch. */
+function dropClaims(target: Target, roles: Role[]) {
+  const emptied = (path: string) => ({ op: "add", path: `/${path.replaceAll(".", "/")}`, value: [] });
+  return workloadsOf(target, roles, (_, index) => String(index)).map(({ select, templates }) => ({
+    target: select,
+    patch: stringify(
+      templates.flatMap((template) => [POD_CLAIMS, SERVER_CLAIMS].map((list) => emptied(`${template}.${list}`))),
+    ),
   }));
 }
 
@@ -39,8 +47,9 @@ export function yamlFile(comment: string, document: unknown): string {
 
 /** The two files of the kustomize component. */
 export function componentFiles(target: Target): Record<string, string> {
+  const allRoles = target.roles.map(({ role }) => role);
   const groups: { name: string; roles: Role[]; edits: PodEdit[] }[] = [
-    { name: "shared", roles: target.roles.map(({ role }) => role), edits: sharedEdits(target) },
+    { name: "shared", roles: allRoles, edits: sharedEdits(target) },
     ...target.roles.map(({ role, gpus }) => ({ name: role, roles: [role], edits: roleEdits(target, role, gpus) })),
   ];
   const settings = {
@@ -68,6 +77,7 @@ export function componentFiles(target: Target): Record<string, string> {
       kind: "Component",
       namespace,
       resources: ["settings.yaml"],
+      ...(!claimTemplateOf(target) && !target.pool.machine.tpu && { patches: dropClaims(target, allRoles) }),
       replacements,
     }),
   };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { defineStackConfig } from "../../config/index.js";
-import { handoffFor } from "./index.js";
+import { handoffFiles, handoffFor } from "./index.js";
 
 function stack({ pool, ...rest } = {}) {
   const base = {
@@ -36,7 +36,7 @@ test("lists only the known issues that the stack can meet", () => {
 });
 
 test("the router scores decode pods by their distance from the prefill pod", () => {
-  const { epp } = parse(handoffFor(stack()).files["router.values.yaml"]).router;
+  const { epp } = parse(handoffFiles(stack())["router.values.yaml"]).router;
   const { plugins, schedulingProfiles } = parse(epp.pluginsCustomConfig[epp.pluginsConfigFile]);
   expect(plugins).toContainEqual({ type: "disagg-profile-handler", parameters: { stageOrder: "prefill-first" } });
   const used = (profile) => schedulingProfiles.find(({ name }) => name === profile).plugins.map((use) => use.pluginRef);
@@ -48,7 +48,7 @@ test("a pool without RDMA gets no RDMA settings and no router values", () => {
   const handoff = handoffFor(stack({ path: "none", pool: L4 }));
   expect(handoff).toMatchObject({ guide: "aggregated", claimTemplate: null });
   expect(handoff.environment).toEqual({});
-  expect(handoff.files).not.toHaveProperty(["router.values.yaml"]);
+  expect(handoffFiles(stack({ path: "none", pool: L4 }))).not.toHaveProperty(["router.values.yaml"]);
 });
 
 test("refuses a pool or a GPU count that the stack cannot serve", () => {

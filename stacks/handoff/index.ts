@@ -14,7 +14,6 @@ export interface Handoff {
   machineType: string;
   /** The llm-d releases that it suits. */
   llmdVersion: string;
-  /** What to run once `llmd-gke handoff` has written the files. */
   nextCommand: string;
   claimTemplate: string | null;
   annotations: Record<string, string>;
@@ -22,8 +21,6 @@ export interface Handoff {
   tolerations: { key: string; operator: string; effect: string }[];
   environment: Record<string, string>;
   knownIssues: KnownIssue[];
-  /** By path in the hand-off's folder: the kustomize component, an overlay that uses it, and the router's values. */
-  files: Record<string, string>;
 }
 
 export const HANDOFF_FOLDER = "llmd-gke-handoff";
@@ -55,23 +52,29 @@ function overlay({ guide, pool }: Target, llmd: string): string {
 export function handoffFor(config: StackConfig, options: HandoffOptions = {}): Handoff | undefined {
   const target = targetOf(config, options);
   if (!target) return undefined;
-  const component = Object.entries(componentFiles(target)).map(([name, text]) => [`component/${name}`, text] as const);
   return {
     guide: target.guide,
     namespace: config.namespace,
     machineType: target.pool.machineType,
     llmdVersion: LLMD_VERSION,
-    nextCommand: `kubectl apply -k ${HANDOFF_FOLDER}`,
+    nextCommand: `llmd-gke handoff STACK_FILE && kubectl apply -k ${HANDOFF_FOLDER}`,
     claimTemplate: claimTemplateOf(target) ?? null,
     annotations: annotationsOf(target),
     nodeSelector: nodeSelectorOf(target),
     tolerations: tolerationsOf(target),
     environment: environmentOf(target),
     knownIssues: knownIssuesOf(target),
-    files: {
-      "kustomization.yaml": overlay(target, options.llmd ?? "../llm-d"),
-      ...Object.fromEntries(component),
-      ...(target.roles.length > 1 && { [ROUTER_VALUES_FILE]: routerValues() }),
-    },
+  };
+}
+
+/** The same as files, by path: the kustomize component, an overlay that uses it, and the router's values. */
+export function handoffFiles(config: StackConfig, options: HandoffOptions = {}): Record<string, string> {
+  const target = targetOf(config, options);
+  if (!target) return {};
+  const component = Object.entries(componentFiles(target)).map(([name, text]) => [`component/${name}`, text] as const);
+  return {
+    "kustomization.yaml": overlay(target, options.llmd ?? "../llm-d"),
+    ...Object.fromEntries(component),
+    ...(target.roles.length > 1 && { [ROUTER_VALUES_FILE]: routerValues() }),
   };
 }

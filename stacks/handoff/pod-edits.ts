@@ -13,6 +13,9 @@ export interface PodEdit {
 /** The model server, whose name differs by guide. It is also the only container that Path B gives the NICs to. */
 const SERVER = "spec.containers.0";
 
+export const POD_CLAIMS = "spec.resourceClaims";
+export const SERVER_CLAIMS = `${SERVER}.resources.claims`;
+
 const TEMPLATES: Partial<Record<Family, string>> = CLAIM_TEMPLATES;
 
 export function claimTemplateOf({ pool }: Target): string | undefined {
@@ -116,14 +119,15 @@ export function roleEdits(target: Target, role: Role, gpus: number): PodEdit[] {
   const { machine, gpuAllocation } = target.pool;
   if (machine.tpu) return [];
   const template = claimTemplateOf(target);
-  const claims = Array.from({ length: template ? gpus : 0 }, (_, index) => ({ name: `rdma-${index}` }));
+  const claims = Array.from({ length: gpus }, (_, index) => ({ name: `rdma-${index}` }));
+  const resourceClaims = claims.map((claim) => ({ ...claim, resourceClaimTemplateName: template }));
   const edits: PodEdit[] = [
-    {
-      name: "resource-claims",
-      path: "spec.resourceClaims",
-      value: claims.map((claim) => ({ ...claim, resourceClaimTemplateName: template })),
-    },
-    { name: "claims", path: `${SERVER}.resources.claims`, value: claims },
+    ...(template
+      ? [
+          { name: "resource-claims", path: POD_CLAIMS, value: resourceClaims },
+          { name: "claims", path: SERVER_CLAIMS, value: claims },
+        ]
+      : []),
     // Where GPUs come from claims the nodes have none of this resource, and a pod that asked for any would never start.
     ...["limits", "requests"].map((side) => ({
       name: `gpu-${side}`,

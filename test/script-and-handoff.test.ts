@@ -1,0 +1,68 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { settingsAskedFor } from "./api-requests.fixture.js";
+import { deployment, writeGuide } from "./llm-d-guide.fixture.js";
+import { openSandbox, succeeded } from "./support/sandbox.js";
+
+const EXPLAINED = [
+  // One client spells out a default of Google's that the other leaves unsaid.
+  /FirewallPolicyEnforcementOrder: AFTER_CLASSIC_FIREWALL$|routingMode: REGIONAL$|priority: 1000$|stackType: IPV4$/,
+  /strategy: SURGE$|ipEndpointsConfig\.(enabled|enablePublicEndpoint): true$/,
+  // gcloud gives a subnet's region in the address, not in the body.
+  /^subnetworks\/.*\.region: /,
+  // They describe the default pool differently, and both delete it.
+  /^clusters\/pd-h200\.(nodePools|nodeConfig|initialNodeCount)/,
+  // The provider labels what it makes.
+  /resourceLabels\.goog-terraform-provisioned/,
+];
+
+describe.each(["dra", "multinet"])("on path %s", (path) => {
+  let box;
+  let askedByPulumi;
+  let askedByScript;
+
+  beforeAll(async () => {
+    box = await openSandbox({
+      edit: (config) => Object.assign(config, { "llmd-gke:path": path, "llmd-gke:gates": { level: "structure" } }),
+    });
+    succeeded(await box.up());
+    askedByPulumi = settingsAskedFor(box.cloud.requests);
+    succeeded(await box.destroy());
+    const before = box.cloud.requests.length;
+    const script = JSON.parse(succeeded(await box.cli("script", box.stackFile, "--json")).stdout).path;
+    succeeded(await box.run(script, []));
+    askedByScript = settingsAskedFor(box.cloud.requests.slice(before));
+  });
+  afterAll(() => box?.close());
+
+  test("the script asks Google for what `pulumi up` asked, but for the explained differences", () => {
+    const only = (these, others) =>
+      these.filter((line) => !others.includes(line) && !EXPLAINED.some((known) => known.test(line)));
+    expect(askedByPulumi).toContain("nodePools/h200.config.machineType: a3-ultragpu-8g");
+    expect({ pulumi: only(askedByPulumi, askedByScript), script: only(askedByScript, askedByPulumi) }).toEqual({
+      pulumi: [],
+      script: [],
+    });
+  });
+
+  test("`check` finds the script's cluster ready", async () => {
+    const report = JSON.parse(succeeded(await box.cli("check", "--json")).stdout);
+    expect(report).toMatchObject({ verdict: "ready", coverage: { nics: { measured: 16, total: 16 } } });
+  });
+
+  test("a prefill and a decode pod patched with the hand-off are scheduled with GPUs and NICs", async () => {
+    writeGuide(box.dir, [deployment("prefill"), deployment("decode")]);
+    const { nextCommand } = JSON.parse(succeeded(await box.cli("handoff", box.stackFile, "--json")).stdout);
+    succeeded(await box.run("sh", ["-c", nextCommand]));
+    succeeded(
+      await box.kubectl("-n", "llm-d", "wait", "deployment", "--all", "--for=condition=Available", "--timeout=120s"),
+    );
+    const held = async (role) => {
+      const inPod = async (...argv) =>
+        succeeded(await box.kubectl("-n", "llm-d", "exec", `deployment/${role}`, "--", ...argv)).stdout;
+      const gpus = (await inPod("nvidia-smi", "-L")).match(/^GPU \d/gm);
+      const nics = (await inPod("ls", "/sys/class/net")).match(/gpu\drdma0|eth[2-9]/g);
+      return [gpus?.length, nics?.length];
+    };
+    expect([await held("prefill"), await held("decode")].flat()).toEqual(path === "dra" ? [1, 1, 4, 4] : [8, 8, 8, 8]);
+  });
+});
