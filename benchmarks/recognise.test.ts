@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { InputError } from "../platform/input-error.js";
@@ -124,6 +125,7 @@ describe("any input", () => {
     const huge = outputs.framed("a", "x".repeat(MAX_OUTPUT_BYTES));
     expect(() => recognise(huge)).toThrow(InputError);
     expect(readSections(huge).size).toBe(0);
+    expect(() => recognise(`kind: ResourceSlice\n${"[".repeat(2 ** 20)}`)).toThrow("-o json");
   });
 });
 
@@ -132,6 +134,13 @@ describe("signatures", () => {
     for (const { id, signs } of SIGNATURES) {
       for (const sign of signs)
         expect(explainFailure(`log: ${sign.replaceAll("…", " 7 ")}`).map((found) => found.id)).toContain(id);
+    }
+  });
+
+  it("are all in the manual", () => {
+    const page = readFileSync(new URL("../docs/troubleshooting.md", import.meta.url), "utf8").replaceAll("\\", "");
+    for (const { signs, cause, fix } of SIGNATURES) {
+      for (const text of [...signs, cause, fix]) expect(page).toContain(text);
     }
   });
 

@@ -1,10 +1,18 @@
 import { parseAllDocuments } from "yaml";
+import { InputError } from "../../platform/input-error.js";
 import { cleanText, distinct } from "../text.js";
 import { readSlice, type Slice } from "./devices.js";
 
+/** Reading YAML takes over a hundred times its size in memory. This holds about 60 nodes. */
+const MAX_YAML_BYTES = 1024 * 1024;
+
 function documentsOf(text: string): unknown[] {
+  const isJson = /^\s*[{[]/.test(text);
+  if (!isJson && text.length > MAX_YAML_BYTES) {
+    throw InputError.at("output", "is more than 1 MiB of YAML, the most that is read. Save it with `-o json` instead.");
+  }
   try {
-    if (/^\s*[{[]/.test(text)) return [JSON.parse(text) as unknown].flat();
+    if (isJson) return [JSON.parse(text) as unknown].flat();
     // People abridge with a line of dots, and paste the command along with its output.
     const yaml = text.replace(/^ *(?:\.{3,}|…|(?:\$ )?kubectl .*) *$/gm, "");
     const documents = parseAllDocuments(yaml, { uniqueKeys: false, prettyErrors: false });
