@@ -38,6 +38,11 @@ async function leniently<T>(work: () => Promise<T>): Promise<T | undefined> {
   }
 }
 
+/** Besides reporting an error's message, Pulumi's host prints the error and its stack, which would both repeat it. */
+function printedOnce(message: string): Error {
+  return Object.assign(new Error(message), { toString: () => "llmd-gke", stack: "the destroy cannot finish yet" });
+}
+
 const METHODS = {
   configure: keepStackConfig,
   async check(olds: Props, news: Props) {
@@ -52,7 +57,7 @@ const METHODS = {
   update: async (_id: string, stored: Outputs, news: Props) => ({ outs: await run(news, stored) }),
   async delete(_id: string, stored: Outputs) {
     const obstacle = await leniently(async () => (await handlerOf(stored)).obstacle?.(stored));
-    if (obstacle !== undefined) throw new Error(obstacle);
+    if (obstacle !== undefined) throw printedOnce(obstacle);
     await leniently(async () => (await handlerOf(stored)).remove?.(stored));
   },
 };

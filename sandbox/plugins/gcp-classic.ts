@@ -5,6 +5,7 @@ import proto from "@pulumi/pulumi/proto/provider_pb.js";
 import statusProto from "@pulumi/pulumi/proto/status_pb.js";
 import anyProto from "google-protobuf/google/protobuf/any_pb.js";
 import structProto, { type JavaScriptValue } from "google-protobuf/google/protobuf/struct_pb.js";
+import { tidyBridgeError } from "./bridge-errors.js";
 
 /** Calls one method of the bridge. */
 export type Send = (method: string, request: unknown) => Promise<unknown>;
@@ -37,7 +38,9 @@ async function readPool(send: Send, request: proto.CreateRequest): Promise<proto
     .setUrn(request.getUrn())
     .setType(request.getType())
     .setName(request.getName());
-  read.setProperties(structProto.Struct.fromJavaScript({ ...planned, id })).setInputs(request.getProperties());
+  read
+    .setProperties(structProto.Struct.fromJavaScript({ ...planned, id, containerNodePoolId: id }))
+    .setInputs(request.getProperties());
   return (await send("read", read)) as proto.ReadResponse;
 }
 
@@ -60,7 +63,7 @@ async function createKeepingState(send: Send, request: proto.CreateRequest): Pro
   } catch (error) {
     const { details = "" } = error as Partial<grpc.ServiceError>;
     if (!/NodePool \S+ was created in the error state/.test(details)) throw error;
-    throw partialFailure(details, await readPool(send, request));
+    throw partialFailure(tidyBridgeError(details), await readPool(send, request));
   }
 }
 

@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import * as grpc from "@grpc/grpc-js";
 import providerService from "@pulumi/pulumi/proto/provider_grpc_pb.js";
 import proto from "@pulumi/pulumi/proto/provider_pb.js";
+import { keepBridgeErrors, tidyBridgeError } from "./bridge-errors.js";
 import { sendAsPulumiGcp, type Send } from "./gcp-classic.js";
 import { bridgeToken, bridgeUrn, TERRAFORM_NAMES } from "./gcp-tokens.js";
 import { CHANNEL_OPTIONS, pluginInfo, servePlugin } from "./serve.js";
@@ -60,6 +61,7 @@ function rename(request: Request): Request {
 // The engine stops a plugin by interrupting its process group, but Terraform providers ignore interrupts.
 process.on("SIGINT", () => process.kill(-process.pid, "SIGKILL"));
 
+keepBridgeErrors();
 const bridge = startBridge();
 
 const sender =
@@ -75,7 +77,7 @@ function forward(name: string): grpc.handleUnaryCall<Request, unknown> {
         (response) => reply(null, response),
         // The metadata carries the state of a resource that was only partly created.
         ({ code, details, message, metadata }: grpc.ServiceError) =>
-          reply({ code: code ?? grpc.status.UNKNOWN, details: details ?? message, metadata }),
+          reply({ code: code ?? grpc.status.UNKNOWN, details: tidyBridgeError(details ?? message), metadata }),
       );
   };
 }

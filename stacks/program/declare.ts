@@ -5,7 +5,7 @@ import { GatewayGate } from "../../infra/gateway/gateway-gate.js";
 import { Guard } from "../../infra/guard/guard.js";
 import type { AcceleratorPool } from "../../infra/pools/accelerator-pool.js";
 import { needsGib } from "../../infra/pools/nodes.js";
-import { reportIfUnfinished, watchPool } from "../../infra/teardown/index.js";
+import { watchPool } from "../../infra/teardown/index.js";
 import { imageFor } from "../../platform/images.js";
 import { handoffFor } from "../handoff/index.js";
 import { timeoutOverride } from "./environment.js";
@@ -53,10 +53,6 @@ export function declareStack(config: StackConfig, survey: Survey): StackOutputs 
   const gateway = declareGateway(config, site);
   const pools = declarePools({ config, site, tenants, guard });
   for (const pool of pools) watchPool(pool, config, site.ref, timeoutOverride());
-  reportIfUnfinished(
-    pools.map(({ nodePool }) => nodePool),
-    config,
-  );
   const { ready, summary } = new Gates("gates", {
     kubeconfig: site.kubeconfig,
     cluster: config.cluster.name,

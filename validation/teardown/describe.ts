@@ -25,8 +25,10 @@ const runsNodes = ({ nodes }: LeftoverPool): boolean => nodes?.running !== 0;
 function poolLine(pool: LeftoverPool): string {
   const { name, machineType, nodes, status, reason, acceleratorsPerNode } = pool;
   const state =
-    status === "RUNNING" ? "" : `, ${status === "STOPPING" ? "being deleted" : status}${reason ? ` (${reason})` : ""}`;
-  if (!nodes) return `node pool ${name}: ${machineType}, size unknown${state}. Assume that it BILLS.`;
+    status === "RUNNING"
+      ? ""
+      : ` ${status === "STOPPING" ? "Being deleted" : `In state ${status}`}.${reason ? ` ${reason}` : ""}`;
+  if (!nodes) return `node pool ${name}: ${machineType}, size unknown. Assume that it BILLS.${state}`;
   const count =
     nodes.wanted > nodes.running
       ? `${nodes.running} of ${plural(nodes.wanted, "node")}`
@@ -34,7 +36,7 @@ function poolLine(pool: LeftoverPool): string {
   const unit = findMachine(machineType)?.tpu ? "TPU chip" : "GPU";
   const accelerators = nodes.running * acceleratorsPerNode;
   const billed = nodes.running > 0 ? ` BILLS for ${accelerators > 0 ? plural(accelerators, unit) : "its CPUs"}.` : "";
-  return `node pool ${name}: ${count} of ${machineType} running${state}.${billed}`;
+  return `node pool ${name}: ${count} of ${machineType} running.${billed}${state}`;
 }
 
 function resourceLines(leftovers: Leftovers): string[] {

@@ -1,3 +1,4 @@
+import { SYSTEM_POOL } from "../../../platform/labels.js";
 import { attempt } from "../../google/error.js";
 import type { GkeCluster } from "../../google/gke.js";
 import type { Finding } from "../../report/types.js";
@@ -75,7 +76,11 @@ export const cluster: PreflightCheck = {
     if (error) return [unknown(`the state of cluster ${name}`, error, "roles/container.clusterViewer")];
     if (!value) return [existing ? await notFound(context) : pass(`There is no cluster ${name} in ${location} yet.`)];
     const findings = [...(existing ? misfits(context, value) : []), ...poolTroubles(context)];
-    if (!existing && context.livePools.length > 0 && !context.livePools.some((pool) => pool.isOurs)) {
+    if (
+      !existing &&
+      context.livePools.length > 0 &&
+      !context.livePools.some((pool) => pool.isOurs || pool.name === SYSTEM_POOL)
+    ) {
       const fix = "If it is not this stack's, set llmd-gke:cluster.existing to true or choose another name.";
       findings.push(warn(`A cluster ${name} is already in ${location}, with no pool that a stack made.`, fix));
     }
