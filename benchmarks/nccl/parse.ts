@@ -7,6 +7,8 @@ export interface NcclHost {
   transports: string[];
   /** Whether any network channel reads GPU memory directly. Null when no channel was logged. */
   gpuDirect: boolean | null;
+  /** That of the plugin which loaded, such as `v1.1.0`. */
+  gibVersion: string | null;
   log: string;
 }
 
@@ -41,7 +43,8 @@ function readHosts(lines: string[]): Map<string, NcclHost> {
     [...logged].map(([host, own]) => {
       const channels = own.filter((line) => CHANNEL.test(line));
       const gpuDirect = channels.length === 0 ? null : channels.some((line) => line.includes("GDRDMA"));
-      return [host, { transports: transportsIn(own), gpuDirect, log: own.join("\n") }];
+      const gibVersion = firstCapture(own, /Initializing gIB (v\d+\.\d+\.\d+)/);
+      return [host, { transports: transportsIn(own), gpuDirect, gibVersion, log: own.join("\n") }];
     }),
   );
 }

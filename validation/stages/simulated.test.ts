@@ -51,6 +51,7 @@ describe.each(["a3-ultragpu-8g", "a4-highgpu-8g", "a4x-highgpu-4g", "a4x-maxgpu-
 
 describe.each([
   ["nccl-socket-fallback", ncclStage, {}],
+  ["old-gib", ncclStage, {}],
   ["nccl-wrong-values", ncclStage, {}],
   ["ucx-tcp-fallback", nixlStage, {}],
   ["ucx-tcp-fallback", nixlStage, NIXLBENCH],

@@ -2,10 +2,13 @@ import { NCCL_JUDGED_BYTES } from "../../../benchmarks/nccl/command.js";
 import { parseNccl, type NcclHost, type NcclOutput } from "../../../benchmarks/nccl/parse.js";
 import { lastLine, whyUnfinished } from "../../../benchmarks/script.js";
 import { describeFloor, type Floor } from "../../../platform/floors.js";
+import { knownBad } from "../../../platform/known-bad.js";
 import type { Pool, Probe, Ran } from "../../run/stage.js";
 import type { PairRun, PairVerdict } from "../pairs/types.js";
 import { agree, execProblem, failure, inconclusive, sectionOf } from "../pairs/verdicts.js";
 
+const GIB_FIX = "Restart the gIB installer's pod on the node.";
+const GPUDIRECT_FIX = "Check that each GPU shares a PCIe switch with a NIC, and that the driver supports dma-buf.";
 const SLOW_FIX =
   "The NICs passed one by one, so look at the GPUs' clocks and NVLinks and at gIB on the node. If it stays slow, replace it.";
 
@@ -27,27 +30,28 @@ function hostOf({ hosts }: NcclOutput, { pod, node }: Probe): NcclHost | undefin
   return hosts.get(pod) ?? hosts.get(node);
 }
 
-/** NCCL's own InfiniBand transport is RDMA too, but Path B is built on gIB. */
-function transportFault(host: NcclHost | undefined, pool: Pool): string | undefined {
+/** What one host's own log shows to be wrong with it. */
+function hostFault(host: NcclHost | undefined, pool: Pool): PairVerdict | undefined {
   if (host === undefined) return undefined;
+  const gib = host.gibVersion ?? undefined;
+  const outdated = knownBad({ gib }).find(({ severity }) => severity === "fail");
+  if (outdated) return { status: "fail", message: outdated.problem({ gib }).replace(/\.$/, ""), fix: outdated.fix };
+
+  // NCCL's own InfiniBand transport is RDMA too, but Path B is built on gIB.
   const fallback = pool.nicAttachment === "multinet" ? /^(Socket|IB)$/ : /^Socket$/;
   const wrong = host.transports.find((name) => fallback.test(name));
-  if (wrong !== undefined) return `NCCL used the transport ${wrong}, not gIB`;
-  if (host.log.includes("network gIB not found")) return "NCCL could not use gIB";
-  return host.gpuDirect === false
-    ? "NCCL staged its data through host memory: no channel used GPUDirect RDMA"
-    : undefined;
+  if (wrong !== undefined) return failure(`NCCL used the transport ${wrong}, not gIB`, host.log, GIB_FIX);
+  if (host.log.includes("network gIB not found")) return failure("NCCL could not use gIB", host.log);
+  if (host.gpuDirect !== false) return undefined;
+  return failure("NCCL staged its data through host memory: no channel used GPUDirect RDMA", host.log, GPUDIRECT_FIX);
 }
 
 /** A fault that the output shows, whether or not the run came to its end. */
 function findFault(run: PairRun, output: NcclOutput, text: string, pool: Pool): PairVerdict | undefined {
   const ends = [run.client, run.server];
-  const offPath = ends.filter((end) => transportFault(hostOf(output, end), pool) !== undefined);
-  const host = offPath[0] && hostOf(output, offPath[0]);
-  if (host) {
-    const fix = "Reinstall gIB on the node, and check that each GPU shares a PCIe switch with a NIC.";
-    return { ...failure(transportFault(host, pool) ?? "", host.log, fix), atFault: offPath.map(({ node }) => node) };
-  }
+  const faults = ends.map((end) => hostFault(hostOf(output, end), pool));
+  const fault = faults.find(Boolean);
+  if (fault) return { ...fault, atFault: ends.filter((_, index) => faults[index]).map(({ node }) => node) };
   if (output.transport === "Socket") return failure("NCCL used the transport Socket, not gIB", text);
   if (output.wrong || output.outOfBounds) {
     const atFault = ends.filter((end) => hasWrongValues(run.commands[aloneLabel(end)])).map(({ node }) => node);
