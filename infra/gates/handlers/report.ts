@@ -16,6 +16,7 @@ export interface ReportInputs {
 
 /** The part of the report that is a stack output. The whole of it is report.json in the evidence folder. */
 export interface ReportSummary extends Omit<Report, "checks" | "preflight" | "measurements"> {
+  /** Only those that did not pass. */
   checks: Pick<Check, "id" | "status">[];
 }
 
