@@ -101,7 +101,7 @@ export function judgeStage(stage: Stage, record: StageRecord): StageResult {
   const findingsOf = (skips: Skip[]) => skips.map((skip) => findingOf(skip, pool.name));
   const known = merge([
     measured,
-    stage.without?.(pool, settings) ?? { checks: [] },
+
     ...[...carried.values()].map(carriedOver),
     only(stage, [...silent, ...findingsOf(unintended)]),
     { checks: unsavedChecks(record) },

@@ -40,13 +40,12 @@ async function probe(input: AttemptInput, scope: Scope, upstream: Upstream): Pro
   const nodes = await readNodes(cluster, pool);
   const ledger = await readLedger(cluster, pool.name, stage.id, nodes);
   const terms = termsOf(stage, pool, settings);
-  const unmeasurable = stage.without?.(pool, settings) !== undefined;
+
   // A node that was asked for by name is measured or inconclusive, whatever it showed before.
-  const passCounts = (node: string) => !unmeasurable && !(Array.isArray(scope) && scope.includes(node));
+  const passCounts = (node: string) => !(Array.isArray(scope) && scope.includes(node));
   const earlier = Object.fromEntries(
     [...ledger].filter(([node, last]) => last.status === "fail" || (passCounts(node) && holds(last, terms))),
   );
-  if (unmeasurable) return { nodes, measured: [], skipped: [], earlier };
 
   const readBusy = () => readBusyNodes(cluster);
   const { measure, skipped } = await planStage({ stage, settings, terms, nodes, ledger, upstream, scope, readBusy });

@@ -133,8 +133,6 @@ export interface Stage<Evidence = unknown> {
   /** The floor that it judges by. A pass no longer carries over once that is raised. */
   floor?: FloorKey;
   appliesTo(pool: Pool, settings: Settings): boolean;
-  /** A judgement that needs no measuring, such as a warning that no image is set. `gather` is then not called. */
-  without?(pool: Pool, settings: Settings): Judgement | undefined;
   /** All the I/O. The evidence is plain JSON, and holds raw output, so that `judge` can read it again offline. */
   gather(context: StageContext): Promise<Evidence>;
   /** Pure. */

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 import { floorFor } from "../../platform/floors.js";
 import { devicesStage } from "../stages/devices/index.js";
+import { iperf3Stage } from "../stages/iperf3/index.js";
+import { ncclStage } from "../stages/nccl/index.js";
+import { nixlStage } from "../stages/nixl/index.js";
 import { rdmaStage } from "../stages/rdma/index.js";
 import { topologyStage } from "../stages/topology/index.js";
 import type { Terms } from "./outcome.js";
@@ -19,6 +22,9 @@ const ENTRIES: Entry[] = [
   { stage: devicesStage, summary: "Every expected node is present and Ready", images: [] },
   { stage: topologyStage, summary: "A pod can take every GPU and RDMA NIC of its node", images: ["perftest"] },
   { stage: rdmaStage, summary: "Every NIC writes and reads GPU memory at full speed", images: ["perftest"] },
+  { stage: ncclStage, summary: "NCCL between nodes is fast, correct and on RDMA", images: ["nccl"] },
+  { stage: nixlStage, summary: "NIXL reads GPU memory between nodes over RDMA", images: ["nixlbench", "serving"] },
+  { stage: iperf3Stage, summary: "The pod network carries TCP between nodes", images: ["iperf3"] },
 ];
 
 const entryOf = (id: string) => ENTRIES.find(({ stage }) => stage.id === id);

@@ -30,7 +30,7 @@ export async function readStandings(
     const ledger = await readLedger(cluster, pool.name, stage.id, nodes);
     const held = new Map([...ledger].filter(([, last]) => holds(last, terms)));
     const digest = digestOf(nodes.map((node) => [node, held.get(node.name)?.status]));
-    if (stage.without?.(pool, settings)) return { digest, due: false };
+
     const scope = nodes.map(({ name }) => name).filter((node) => !held.has(node));
     const plan = await planStage({
       stage,
