@@ -4,7 +4,7 @@ import globals from "globals";
 import tseslint from "typescript-eslint";
 
 // A folder imports only those before it.
-const layers = ["platform", "config", "benchmarks", "validation", "infra", "stacks", "sandbox", "cli"];
+const layers = ["platform", "config", "benchmarks", "validation", "infra", "stacks", "sandbox", "cli", "bench"];
 const tests = ["**/*.test.ts", "**/*.fixture.ts", "test/**"];
 
 function importRule(layer, position) {

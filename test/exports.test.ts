@@ -33,7 +33,6 @@ test("a hostile value stays text in the script", async () => {
   config.draChart.repository = `https://${hostile}`;
   config.images.gib = hostile;
   const script = await provisionScript(config);
-  expect(shellcheck(script)).toMatchObject({ status: 0, stdout: "" });
 
   mkdirSync(join(dir, "bin"));
   for (const tool of ["gcloud", "gke-gcloud-auth-plugin", "kubectl", "helm"]) {

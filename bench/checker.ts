@@ -1,0 +1,28 @@
+// One `check`, in a process of its own, so that the simulated nodes count toward neither its time nor its memory.
+import { checkCluster, connect, type Report } from "../validation/index.js";
+
+export interface Checked {
+  report: Pick<Report, "verdict" | "rounds" | "loadSeconds" | "coverage" | "culprits" | "suspects">;
+  requests: number;
+  /** Wall time less the time spent waiting for the simulated cluster. */
+  ownSeconds: number;
+  peakMegabytes: number;
+}
+
+const [server, out] = process.argv.slice(2);
+const kubeconfig = {
+  clusters: [{ name: "bench", cluster: { server, "insecure-skip-tls-verify": true } }],
+  users: [{ name: "bench", user: {} }],
+  contexts: [{ name: "bench", context: { cluster: "bench", user: "bench" } }],
+  "current-context": "bench",
+};
+const cluster = connect({ kubeconfigText: JSON.stringify(kubeconfig) });
+const { verdict, rounds, loadSeconds, coverage, culprits, suspects } = await checkCluster(cluster, { out });
+cluster.close();
+const checked: Checked = {
+  report: { verdict, rounds, loadSeconds, coverage, culprits, suspects },
+  requests: cluster.requests,
+  ownSeconds: performance.now() / 1000 - performance.eventLoopUtilization().idle / 1000,
+  peakMegabytes: process.resourceUsage().maxRSS / 1024,
+};
+console.log(JSON.stringify(checked));

@@ -1,0 +1,44 @@
+import type { Fault } from "../sandbox/faults.js";
+import { checkPool } from "./check-pool.js";
+import { table } from "./table.js";
+
+const RAILS = 8;
+
+/** Every twentieth NIC, in an order that scatters them over nodes and rails. */
+function scatteredNics(nodes: number): Fault[] {
+  const nics = nodes * RAILS;
+  return Array.from({ length: Math.floor(nics / 20) }, (_, count) => {
+    const index = (count * 7919 + 11) % nics;
+    return { kind: "slow-nic", node: Math.floor(index / RAILS), device: index % RAILS };
+  });
+}
+
+const SCENARIOS: Record<string, (nodes: number) => Fault[]> = {
+  "One slow NIC": () => [{ kind: "slow-nic", node: 5, device: 3 }],
+  "One flapping NIC": () => [{ kind: "flapping-nic", node: 5, device: 3 }],
+  "One slow node": () => [{ kind: "slow-node", node: 5 }],
+  "One slow rail": () => [{ kind: "slow-nic", device: 3 }],
+  "5% of NICs slow": scatteredNics,
+};
+
+async function detect(nodes: number, faults: Fault[]): Promise<string> {
+  const { verdict, culprits, suspects } = (await checkPool(nodes, faults)).report;
+  const planted = new Set(faults.map(({ node, device }) => `${node}/${device}`));
+  const named = new Set(culprits.map(({ node, rail }) => `${node?.split("-").at(-1)}/${rail}`));
+  const right = [...named].filter((place) => planted.has(place)).length;
+  return `${verdict}: ${right} of ${planted.size} named, ${named.size - right} wrongly, ${suspects.flat().length} suspects`;
+}
+
+/** What a check makes of planted faults, by the pool's size. */
+export async function detectionTable(sizes: number[]): Promise<string> {
+  const rows = [];
+  for (const [scenario, faultsFor] of Object.entries(SCENARIOS)) {
+    const row = [scenario];
+    for (const nodes of sizes) {
+      console.error(`${scenario}, in ${nodes} nodes`);
+      row.push(await detect(nodes, faultsFor(nodes)));
+    }
+    rows.push(row);
+  }
+  return table(["Fault", ...sizes.map((nodes) => `${nodes} nodes`)], rows);
+}

@@ -1,0 +1,16 @@
+// Usage: node dist/bench/main.js [scale] [detection] [preview] [NODES]...
+import { detectionTable } from "./detection.js";
+import { previewTable } from "./preview.js";
+import { scaleTable } from "./scale.js";
+
+const PARTS = { scale: scaleTable, detection: detectionTable, preview: previewTable };
+
+const args = process.argv.slice(2);
+const askedSizes = args.map(Number).filter(Number.isInteger);
+const askedParts = Object.entries(PARTS).filter(([name]) => args.includes(name));
+const sizes = askedSizes.length > 0 ? askedSizes : [8, 72, 720];
+
+console.log("SIMULATED HARDWARE: these figures measure the checker, not a fabric.");
+for (const [name, run] of askedParts.length > 0 ? askedParts : Object.entries(PARTS)) {
+  console.log(`\n## ${name}\n\n${await run(sizes)}`);
+}

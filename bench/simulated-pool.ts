@@ -1,0 +1,91 @@
+import type { V1Job, V1Pod } from "@kubernetes/client-node";
+import type { HostedCluster, HostedPool } from "../sandbox/cluster-host.js";
+import type { Fault } from "../sandbox/faults.js";
+import { nodeObject } from "../sandbox/gke/controllers/node-object.js";
+import { Slices } from "../sandbox/gke/controllers/slices.js";
+import type { SimNode } from "../sandbox/gke/hardware/node.js";
+import { createFleet, startPod } from "../sandbox/gke/in-memory.js";
+import { ContainerWorker } from "../sandbox/gke/kubelet/container-worker.js";
+import type { Container } from "../sandbox/gke/runtime/container.js";
+import type { Fleet } from "../sandbox/gke/runtime/fleet.js";
+import { LABELS } from "../platform/labels.js";
+import { GIB_DEFAULT_VERSION } from "../platform/versions.js";
+
+const POOL: HostedPool = {
+  name: "gpu",
+  runningNodes: 0,
+  locations: ["us-south1-b"],
+  config: { machineType: "a3-ultragpu-8g", labels: { [LABELS.dranet]: "true", [LABELS.noDevicePlugin]: "true" } },
+  networkConfig: { acceleratorNetworkProfile: "auto" },
+};
+
+const CLUSTER: HostedCluster = {
+  name: "bench",
+  location: "us-south1",
+  currentMasterVersion: "1.35.0-gke.2745000",
+  networkConfig: { datapathProvider: "ADVANCED_DATAPATH" },
+  nodePools: [POOL],
+  subnets: [],
+};
+
+/** The sandbox's A3 Ultra nodes on Path A, with no control plane: a probe's pod starts at once, on the node it names. */
+export class SimulatedPool {
+  readonly fleet: Fleet;
+  readonly containers = new Map<string, Container>();
+
+  constructor(nodes: number, faults: Fault[]) {
+    this.fleet = createFleet({ nodes, faults, cluster: CLUSTER.name, pool: POOL.name });
+  }
+
+  /** The Nodes and ResourceSlices that the pool publishes. */
+  objects(): { nodes: object[]; resourceslices: object[] } {
+    const slices = new Slices();
+    const sites = [...this.fleet.nodes.values()].map((node) => {
+      node.installed.gib = GIB_DEFAULT_VERSION;
+      const plugin = { name: "gpus", image: "k8s-dra-driver-gpu:v25.8.0", links: [], gpus: [] };
+      const running = [startPod(this.fleet, node, plugin, { name: `dra-${node.index}` })];
+      return { cluster: CLUSTER, pool: POOL, node, running };
+    });
+    return {
+      nodes: sites.map((site) => nodeObject(site, 0, {})),
+      resourceslices: sites.flatMap((site) => slices.of(site)),
+    };
+  }
+
+  start({ metadata: { name = "", namespace } = {}, spec: job }: V1Job): V1Pod {
+    const { metadata, spec } = job?.template ?? {};
+    const [definition] = spec?.containers ?? [];
+    const [term] =
+      spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+    const node = this.fleet.nodes.get(term?.matchFields?.[0]?.values?.[0] ?? "") as SimNode;
+    if (!spec || !definition) throw new Error(`Job ${name} has no container.`);
+    const hostMounts = (definition.volumeMounts ?? []).flatMap(({ name: volume, mountPath }) => {
+      const path = spec.volumes?.find((each) => each.name === volume)?.hostPath?.path;
+      return path === undefined ? [] : [[mountPath, path] as const];
+    });
+    const container = startPod(
+      this.fleet,
+      node,
+      {
+        image: definition.image ?? "",
+        argv: definition.command,
+        env: Object.fromEntries((definition.env ?? []).map(({ name: key, value = "" }) => [key, value])),
+        hostMounts: Object.fromEntries(hostMounts),
+        ...(!spec.resourceClaims?.length && { links: [], gpus: [] }),
+      },
+      { name, namespace },
+    );
+    this.containers.set(name, container);
+    void new ContainerWorker(definition, "main", "").run(container);
+    return {
+      metadata: { ...metadata, name, namespace },
+      spec: { ...spec, nodeName: node.name },
+      status: { phase: "Running", podIP: container.pod.ip },
+    };
+  }
+
+  stop(name: string): void {
+    this.containers.get(name)?.pod.stop();
+    this.containers.delete(name);
+  }
+}
