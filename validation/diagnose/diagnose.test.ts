@@ -136,3 +136,12 @@ test("pairs with no answer blame nobody and pass nobody", () => {
   expect(result).toMatchObject({ reach: "unknown", culprits: [], failedPairs: [] });
   expect(new Set(result.nics.map(({ status }) => status))).toEqual(new Set(["inconclusive"]));
 });
+
+test("the partners of a node that broke its own pairs still pass", () => {
+  const edit = (pair) => {
+    const localFaults = ["client", "server"].filter((side) => pair[side].node === "n3");
+    return localFaults.length > 0 ? { client: pair.client, server: pair.server, outcome: "failed", localFaults } : pair;
+  };
+  const { nics } = measure(fleetOf(4), { edit });
+  expect(new Set(nics.filter(({ status }) => status !== "pass").map(({ node }) => node))).toEqual(new Set(["n3"]));
+});

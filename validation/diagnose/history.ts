@@ -8,6 +8,8 @@ export interface History {
   end: End;
   passed: PairResult[];
   failed: { pair: PairResult; partner: History }[];
+  /** Pairs that the partner broke by itself. */
+  excused: PairResult[];
   /** Its own output showed a local fault, so it needs no witness. */
   confessed: boolean;
 }
@@ -17,7 +19,13 @@ export function historiesOf(fleet: Fleet, conclusive: PairResult[], bar: Bar): H
   const histories = new Map<string, History>();
   for (const node of fleet.nodes) {
     for (let rail = 0; rail < fleet.rails; rail++) {
-      histories.set(keyOf({ node, rail }), { end: { node, rail }, passed: [], failed: [], confessed: false });
+      histories.set(keyOf({ node, rail }), {
+        end: { node, rail },
+        passed: [],
+        failed: [],
+        excused: [],
+        confessed: false,
+      });
     }
   }
   for (const pair of conclusive) {
@@ -31,6 +39,7 @@ export function historiesOf(fleet: Fleet, conclusive: PairResult[], bar: Bar): H
       const confessed = pair.localFaults?.includes(side) ?? false;
       if (passes(bar, pair)) own.passed.push(pair);
       else if (confessed || !pair.localFaults?.length) own.failed.push({ pair, partner });
+      else own.excused.push(pair);
       own.confessed ||= confessed && !passes(bar, pair);
     }
   }

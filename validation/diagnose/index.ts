@@ -27,9 +27,12 @@ function pairsOf({ passed, failed }: History): PairResult[] {
   return [...passed, ...failed.map(({ pair }) => pair)];
 }
 
-/** A NIC is good once it has passed, and has been tried along its rail and, where there is a route, across. */
+/**
+ * A NIC is good once it has passed, and has been tried along its rail and, where there is a route, across.
+ * A try with a bad partner counts: three rounds cannot always find it a good one for both.
+ */
 function isProven(nic: History, reach: Reach): boolean {
-  const tried = pairsOf(nic);
+  const tried = [...pairsOf(nic), ...nic.excused];
   const triedAcross = reach === "rail-only" || reach === "isolated" || tried.some(crossesRails);
   return nic.passed.length > 0 && triedAcross && tried.some((pair) => !crossesRails(pair));
 }
