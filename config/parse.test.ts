@@ -58,6 +58,11 @@ test("values are read as Pulumi hands them over: as text", () => {
   expect(parseStackConfig(Object.fromEntries(asText))).toEqual(config);
 });
 
+test.each(["2027-03-31", "2027-03-31 00:00:00 +0000 UTC", "2027-03-31T00:00:00Z"])("%s is a date", (expires) => {
+  const { gates } = stackWith({ gates: { waivers: [{ check: "rdma-bandwidth", reason: "known", expires }] } });
+  expect(gates.waivers[0].expires).toBe("2027-03-31");
+});
+
 test("an existing cluster needs no pools, and one of ours does", () => {
   expect(stackWith({ cluster: { name: "theirs", existing: true }, pools: undefined }).pools).toEqual({});
   expect(mistakesIn(() => stackWith({ pools: undefined }))).toHaveProperty(["llmd-gke:pools"]);

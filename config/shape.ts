@@ -4,6 +4,7 @@ import { stackSchema } from "./schema/stack.js";
 /** The part of JSON Schema that tidying and error messages read. */
 export interface Shape {
   type?: string;
+  format?: string;
   description?: string;
   default?: unknown;
   enum?: string[];

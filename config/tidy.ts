@@ -25,6 +25,8 @@ function tidyMapping(mapping: Record<string, unknown>, shape: Shape): Record<str
 
 function fromText(text: string, shape: Shape): unknown {
   const lower = text.toLowerCase();
+  // Pulumi reads an unquoted date as a time, and writes that back in one of two forms.
+  if (shape.format === "date") return text.replace(/(?: 00:00:00 \+0000 UTC|T00:00:00Z)$/, "");
   if (shape.enum?.includes(lower)) return lower;
   if (shape.type === "boolean" && (lower === "true" || lower === "false")) return lower === "true";
   if ((shape.type === "integer" || shape.type === "number") && /^[-+]?\d+(?:\.\d+)?$/.test(text)) return Number(text);

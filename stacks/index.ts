@@ -11,7 +11,8 @@ export {
 export * from "../infra/index.js";
 export { InputError, type InputProblem } from "../platform/input-error.js";
 export { MACHINES, type Machine, type MachineType, type Path } from "../platform/machines.js";
-export type * from "../validation/report/types.js";
+export * from "../validation/index.js";
+export * from "./automation/index.js";
 export { billingOf, type Billing } from "./billing.js";
 export { handoffFor } from "./handoff/index.js";
 export { planStack, type Plan, type PlannedResource } from "./plan.js";

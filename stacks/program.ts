@@ -3,7 +3,7 @@ import { parseStackConfig, type StackConfig } from "../config/index.js";
 import { InputError, messageOf } from "../platform/input-error.js";
 import { billingOf, renderBilling } from "./billing.js";
 import { declareStack, type StackOutputs } from "./program/declare.js";
-import { timeoutOverride } from "./program/environment.js";
+import { deadlineSeconds } from "./program/deadline.js";
 import { survey } from "./program/survey.js";
 
 export type { StackOutputs };
@@ -25,7 +25,8 @@ async function withoutStackTrace<T>(work: () => Promise<T>): Promise<T> {
 /** The whole program, for a config in hand: preflight, cheap resources, accelerator pools, gates. */
 export function llmdGkeProgram(config: StackConfig): Promise<StackOutputs> {
   return withoutStackTrace(async () => {
-    timeoutOverride();
+    // A bad override must stop the update before anything is declared.
+    deadlineSeconds();
     await pulumi.log.info(renderBilling(billingOf(config)));
     return declareStack(config, await survey(config));
   });

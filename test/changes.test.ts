@@ -98,7 +98,8 @@ test("expendable pools go, and the old one before its replacement", async () => 
   set("expendable", undefined);
 });
 
-test("a change that would replace the cluster is refused", async () => {
+test("a change that would replace the cluster is refused, after a refresh too", async () => {
+  succeeded(await box.pulumi("refresh", "--yes", "--skip-preview"));
   set("network", { ranges: { pods: "10.128.0.0/13" } });
   await refused("deletes cluster pd-h200", '"cluster"');
   set("network", undefined);

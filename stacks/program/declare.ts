@@ -8,7 +8,7 @@ import { needsGib } from "../../infra/pools/nodes.js";
 import { watchPool } from "../../infra/teardown/index.js";
 import { imageFor } from "../../platform/images.js";
 import { handoffFor } from "../handoff/index.js";
-import { timeoutOverride } from "./environment.js";
+import { deadlineSeconds } from "./deadline.js";
 import { declareNamespace } from "./namespace.js";
 import { declarePools } from "./pools.js";
 import { declareSite, inside, type Site } from "./site.js";
@@ -25,7 +25,7 @@ export interface StackOutputs {
 
 function declareGateway({ gateway, gates, inferencePoolManifest: manifest }: StackConfig, site: Site): GatewayGate[] {
   if (gateway === undefined) return [];
-  const timeoutSeconds = timeoutOverride() ?? gates.timeoutSeconds;
+  const timeoutSeconds = deadlineSeconds(gates.timeoutSeconds);
   const args = { kubeconfig: site.kubeconfig, gateway, gkeVersion: site.version, manifest, timeoutSeconds };
   return [new GatewayGate("gateway", args, inside(site))];
 }
@@ -52,7 +52,7 @@ export function declareStack(config: StackConfig, survey: Survey): StackOutputs 
   const namespace = declareNamespace(config, site);
   const gateway = declareGateway(config, site);
   const pools = declarePools({ config, site, tenants, guard });
-  for (const pool of pools) watchPool(pool, config, site.ref, timeoutOverride());
+  for (const pool of pools) watchPool(pool, config, site.ref, deadlineSeconds());
   const { ready, summary } = new Gates("gates", {
     kubeconfig: site.kubeconfig,
     cluster: config.cluster.name,

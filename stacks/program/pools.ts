@@ -9,7 +9,7 @@ import { DeviceNetworks } from "../../infra/network/device-networks.js";
 import { RdmaFabric, type FabricRef } from "../../infra/network/rdma-fabric.js";
 import { AcceleratorPool } from "../../infra/pools/accelerator-pool.js";
 import { draDriverMode, needsDriverInstaller, needsGib, railsNeeded } from "../../infra/pools/nodes.js";
-import { timeoutOverride } from "./environment.js";
+import { deadlineSeconds } from "./deadline.js";
 import { insideWithProvider, type Site } from "./site.js";
 
 interface Context {
@@ -19,11 +19,20 @@ interface Context {
   guard: pulumi.Resource;
 }
 
-function pathBNetworks({ config, site, tenants, guard }: Context, pools: Pool[]): { fabric?: FabricRef; networks?: DeviceNetworks } {
+function pathBNetworks(
+  { config, site, tenants, guard }: Context,
+  pools: Pool[],
+): { fabric?: FabricRef; networks?: DeviceNetworks } {
   const zone = pools.find(({ nicAttachment }) => nicAttachment === "multi-network")?.zone;
   if (zone === undefined || tenants.fabric) return { fabric: tenants.fabric };
   const cluster = config.cluster.name;
-  const args = { project: config.project, zone, cluster, rails: railsNeeded(pools), range: config.network.ranges.fabric };
+  const args = {
+    project: config.project,
+    zone,
+    cluster,
+    rails: railsNeeded(pools),
+    range: config.network.ranges.fabric,
+  };
   const fabric = new RdmaFabric("fabric", args, { dependsOn: guard });
   return { fabric, networks: new DeviceNetworks("network", { cluster, fabric }, insideWithProvider(site, fabric)) };
 }
@@ -32,7 +41,13 @@ function draDriver({ config, site, tenants }: Context, pools: Pool[]): DraDriver
   const mode = pools.map(draDriverMode).find(Boolean);
   if (mode === undefined || tenants.draDriver) return undefined;
   const repository = process.env.LLMD_GKE_CHART_REPOSITORY || config.draChart.repository;
-  const args = { cluster: config.cluster.name, mode, repository, version: config.draChart.version, imageMirror: config.images.mirror };
+  const args = {
+    cluster: config.cluster.name,
+    mode,
+    repository,
+    version: config.draChart.version,
+    imageMirror: config.images.mirror,
+  };
   return new DraDriver("dra-driver", args, insideWithProvider(site));
 }
 
@@ -40,9 +55,11 @@ function installers({ config, site, tenants }: Context, pool: Pool): pulumi.Reso
   const { name, machineType, driverVersion } = pool;
   const target = { cluster: config.cluster.name, pool: name, images: config.images };
   const opts = insideWithProvider(site);
-  const lacks = (installer: Installer) => !(Object.hasOwn(tenants.installers, name) && tenants.installers[name]?.includes(installer));
+  const lacks = (installer: Installer) =>
+    !(Object.hasOwn(tenants.installers, name) && tenants.installers[name]?.includes(installer));
   const made: pulumi.Resource[] = [];
-  if (needsDriverInstaller(pool) && lacks("driver")) made.push(new GpuDriver(name, { ...target, version: driverVersion }, opts));
+  if (needsDriverInstaller(pool) && lacks("driver"))
+    made.push(new GpuDriver(name, { ...target, version: driverVersion }, opts));
   if (needsGib(pool) && lacks("gib")) made.push(new GibInstaller(name, { ...target, machineType }, opts));
   if (pool.machine.bareMetal && lacks("asapd")) made.push(new Asapd(name, target, opts));
   return made;
@@ -65,7 +82,7 @@ export function declarePools(context: Context): AcceleratorPool[] {
         settings: config.pools[pool.name] ?? pool,
         fabric,
         lasting: config.lasting,
-        deleteTimeoutSeconds: timeoutOverride(),
+        deleteTimeoutSeconds: deadlineSeconds(),
       },
       { dependsOn: needs },
     );

@@ -37,8 +37,7 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
     credentials: googleSettings(pulumi.runtime.allConfig()),
   });
   saveForCaller(result);
-  if (result.blocked)
-    throw new Error(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
+  if (result.blocked) throw new Error(`Preflight failed, and nothing was changed.\n${renderChecks(result.checks)}`);
   const notable = result.checks.filter(({ status }) => status === "warn" || status === "inconclusive");
   if (notable.length > 0) await pulumi.log.warn(renderChecks(notable));
   return result;
@@ -46,9 +45,7 @@ async function preflight(config: StackConfig): Promise<PreflightResult> {
 
 function existingKubeconfig({ project, cluster }: StackConfig, facts: ClusterFacts | undefined): string {
   if (facts === undefined) {
-    throw new Error(
-      `Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`,
-    );
+    throw new Error(`Cluster ${cluster.name} in ${cluster.location} could not be read, so nothing was changed.`);
   }
   const byDns = cluster.dnsEndpoint || !facts.endpoint;
   if (byDns && !facts.dnsEndpoint) {
@@ -80,5 +77,11 @@ export async function survey(config: StackConfig): Promise<Survey> {
   const { checks, facts } = await preflight(config);
   if (!config.cluster.existing) return { preflight: checks, facts, tenants: NO_TENANTS };
   const kubeconfig = existingKubeconfig(config, facts.cluster);
-  return { preflight: checks, facts, tenants: await tenantsOf(config, kubeconfig), kubeconfig };
+  const tenants = await tenantsOf(config, kubeconfig);
+  for (const [pool, installers] of Object.entries(tenants.installers).filter(([, found]) => found.length > 0)) {
+    await pulumi.log.warn(
+      `The cluster's own installers (${installers.join(", ")}) reach pool ${pool}, so they choose those versions, and the stack file does not.`,
+    );
+  }
+  return { preflight: checks, facts, tenants, kubeconfig };
 }
