@@ -90,7 +90,7 @@ export class Probes {
     // The first pod up must outlast the wait for the last.
     const workSeconds = spec.workSeconds ?? Math.min(LONGEST_WORK_SECONDS, 3 * timeoutSeconds);
     const deadlineSeconds = Math.ceil(timeoutSeconds + workSeconds);
-    await prepareForProbes(cluster, route);
+    await prepareForProbes(cluster, route, this.owner.progress);
     const started = nodes.map((node) => ({ node, job: `${stage}-${this.id}-${this.jobs++}` }));
     // All must settle, or a Job could be created after the clean-up.
     const created = await Promise.allSettled(

@@ -72,13 +72,14 @@ function sortMeasured(stage: Stage, record: StageRecord, measured: Merged): { fr
   return { fresh, silent };
 }
 
-/** An earlier failure stands until it is measured again. An earlier pass stands in only where nothing went wrong. */
-function standingIn({ earlier, skipped }: StageRecord, fresh: Ledger): Ledger {
-  const untouched = new Set(skipped.filter((skip) => reasonOf(skip).carries).map(({ node }) => node));
+/** The earlier results that stand in for nodes which this run left alone. */
+function standingIn({ earlier, skipped }: StageRecord): Ledger {
   return new Map(
-    Object.entries(earlier).filter(
-      ([node, { status }]) => !fresh.has(node) && (status === "fail" || untouched.has(node)),
-    ),
+    skipped.flatMap((skip) => {
+      const { node = "" } = skip;
+      const last = Object.hasOwn(earlier, node) ? earlier[node] : undefined;
+      return last && reasonOf(skip).carries?.includes(last.status === "fail" ? "fail" : "pass") ? [[node, last]] : [];
+    }),
   );
 }
 
@@ -93,8 +94,8 @@ export function judgeStage(stage: Stage, record: StageRecord): StageResult {
   const { pool, settings, nodes } = record;
   const measured = merge([withoutSkipped(judgeEvidence(stage, record), record.skipped)]);
   const { fresh, silent } = sortMeasured(stage, record, measured);
-  const carried = standingIn(record, fresh);
-  const gaps = record.skipped.filter((skip) => !(reasonOf(skip).carries && carried.has(skip.node ?? "")));
+  const carried = standingIn(record);
+  const gaps = record.skipped.filter((skip) => !carried.has(skip.node ?? ""));
   const { intended = [], unintended = [] } = Object.groupBy(gaps, (skip) =>
     reasonOf(skip).byDesign ? "intended" : "unintended",
   );

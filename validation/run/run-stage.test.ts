@@ -117,9 +117,9 @@ describe("a failure", () => {
     speeds.n1 = 200;
     expect((await run({ scope: "all" })).judgement.culprits).toMatchObject([{ node: "n1" }]);
     speeds = {};
-    for (const settings of [{ level: "structure" }, { upstream: { failed: true, unfit: [] } }]) {
-      expect((await run(settings)).verdict).toBe("not-ready");
-    }
+    const blocked = await run({ upstream: { failed: true, unfit: [] } });
+    expect(blocked).toMatchObject({ acceptable: false, judgement: { culprits: [] } });
+    expect((await run({ level: "structure" })).verdict).toBe("not-ready");
     cluster.serveOn("n1");
     expect(await run()).toMatchObject({ verdict: "not-ready", judgement: { culprits: [{ node: "n1" }] } });
     cluster.serveOn();

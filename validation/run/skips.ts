@@ -4,8 +4,11 @@ import type { Finding } from "../report/types.js";
 interface Reason {
   /** An update goes on despite it, with a warning. */
   byDesign?: true;
-  /** An earlier pass stands in for the measurement. */
-  carries?: true;
+  /**
+   * Which earlier results stand in for the measurement. Where the run cannot succeed anyway, an earlier failure stays
+   * saved but is not repeated: it may have been cured, and would hide the culprit of today.
+   */
+  carries?: ("pass" | "fail")[];
   /** It holds for the whole pool, so it is said once. */
   poolWide?: true;
   message(detail: string): string;
@@ -23,30 +26,31 @@ const REASONS = {
   },
   structure: {
     byDesign: true,
+    carries: ["fail"],
     poolWide: true,
     message: (pool) => `Pool ${pool} was not measured: level \`structure\` puts no load on the fabric.`,
     fix: "Set the level to `standard` to measure it.",
   },
   busy: {
     byDesign: true,
-    carries: true,
+    carries: ["pass", "fail"],
     message: (pod) => `Not measured: pod ${pod} holds its devices, and a busy node is never loaded.`,
     fix: "Drain the node when you can, then run `pulumi up` or `llmd-gke check --node NAME`.",
   },
   "no-partner": {
     byDesign: true,
-    carries: true,
+    carries: ["pass", "fail"],
     message: () => "Not measured: the pool has no other free node to pair it with.",
     fix: `${AGAIN} once a second node is free.`,
   },
   blocked: {
-    carries: true,
+    carries: ["pass"],
     poolWide: true,
     message: (pool) => `Pool ${pool} was not measured, since an earlier check failed.`,
     fix: "Fix that failure first.",
   },
   "not-asked": {
-    carries: true,
+    carries: ["pass", "fail"],
     message: () => "Not measured in this run, and it has no earlier pass that still holds.",
     fix: `${AGAIN}.`,
   },

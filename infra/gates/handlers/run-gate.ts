@@ -1,5 +1,6 @@
 import { deleteProbes } from "../../../validation/gather/sweep.js";
 import { PROBE_LABELS } from "../../../validation/gather/probe-names.js";
+import { removeProbeSetup } from "../../../validation/gather/probe-setup.js";
 import { ledgerRef } from "../../../validation/run/ledger.js";
 import { statusOf } from "../../../validation/run/outcome.js";
 import { downstreamOf, runStage } from "../../../validation/run/run-stage.js";
@@ -41,6 +42,8 @@ export function removeGate({ kubeconfig, pool, stage }: GateInputs): Promise<voi
   return withCluster(kubeconfig, "hasty", async (cluster) => {
     await cluster.delete("ConfigMap", ledgerRef(pool.name, stage));
     // The first gate of a pool is the last to go.
-    if (findStage(stage)?.passive) await deleteProbes(cluster, `${PROBE_LABELS.pool}=${pool.name}`);
+    if (!findStage(stage)?.passive) return;
+    await deleteProbes(cluster, `${PROBE_LABELS.pool}=${pool.name}`);
+    await removeProbeSetup(cluster);
   });
 }
