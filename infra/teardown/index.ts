@@ -11,9 +11,22 @@ function scopeOf({ project, region, cluster: { name, location, existing } }: Sco
   return { project, region, cluster: { name, location, existing } };
 }
 
+export interface PoolWatchArgs {
+  scope: Scope;
+  /** The one that the pool was given. */
+  cluster: ClusterRef;
+  /** The pool is known to be there already. */
+  exists: boolean;
+  /** The deadline of the pool's delete. */
+  timeoutSeconds?: number;
+}
+
 /** If the pool does not come up, or its delete outlasts the deadline, says what is left, what bills and what to do. */
-export function watchPool(pool: AcceleratorPool, scope: Scope, cluster: ClusterRef, timeoutSeconds = 1800): void {
-  const inputs = { scope: scopeOf(scope), pool: pool.spec.name, timeoutSeconds, after: cluster.resourceName };
+export function watchPool(
+  pool: AcceleratorPool,
+  { scope, cluster, exists, timeoutSeconds = 1800 }: PoolWatchArgs,
+): void {
+  const inputs = { scope: scopeOf(scope), pool: pool.spec.name, exists, timeoutSeconds, after: cluster.resourceName };
   new DynamicResource("PoolWatch", pool.spec.name, inputs, { parent: pool, dependsOn: pool.workloadPolicy });
 }
 

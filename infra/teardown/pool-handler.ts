@@ -1,11 +1,13 @@
 import { settingsOf } from "../../validation/run/settings.js";
-import type { Scope } from "../../validation/teardown/index.js";
+import type { Creation, Scope } from "../../validation/teardown/index.js";
 import { differIn, type Handler } from "../gates/handler.js";
 import { stackConfig } from "../gates/stack-config.js";
 
 export interface PoolWatchInputs {
   scope: Scope;
   pool: string;
+  /** Preflight saw the pool. */
+  exists: boolean;
   /** Of the pool's delete. */
   timeoutSeconds: number;
 }
@@ -21,17 +23,25 @@ async function load() {
   return { ...teardown, access: { credentials: teardown.googleSettings(stackConfig), progress } };
 }
 
-export const handler: Handler<PoolWatchInputs, { cameUp: boolean }> = {
-  changed: (stored, news) => !stored.result.cameUp || differIn<PoolWatchInputs>(stored, news, ["scope", "pool"]),
+export const handler: Handler<PoolWatchInputs, Creation> = {
+  // A retry of the pool is watched too.
+  changed: (stored, news) =>
+    stored.result === "troubled" ||
+    (stored.result === "absent" && !news.exists) ||
+    differIn<PoolWatchInputs>(stored, news, ["scope", "pool"]),
 
   // It never throws: the pool's own step does that, if there is cause.
   async run({ scope, pool }) {
-    const { access, creationFails, describeLeftovers, listLeftovers } = await load();
-    if (!(await creationFails(scope, { ...access, ...CREATE, pool }))) return { cameUp: true };
-    access.progress(
-      `Pool ${pool} has not come up.\n${describeLeftovers(await listLeftovers(scope, access), { after: "up" })}`,
-    );
-    return { cameUp: false };
+    const { access, describeLeftovers, listLeftovers, watchCreation } = await load();
+    const creation = await watchCreation(scope, { ...access, ...CREATE, pool });
+    if (creation === "fine") return creation;
+    const news =
+      creation === "absent"
+        ? "has not appeared. If its step has failed, here is how things stand"
+        : "has not come up whole";
+    access.progress(`Pool ${pool} ${news}.
+${describeLeftovers(await listLeftovers(scope, access), { after: "up" })}`);
+    return creation;
   },
 
   async obstacle({ scope, pool, ...stored }) {

@@ -6,9 +6,9 @@ import { ACCESS_TOKEN, PROJECT_NUMBER, type CloudState } from "./state.js";
 
 const CALLER = "rehearsal@example.com";
 const SERVICES = ["compute", "container", "iam", "iamcredentials", "networkservices", "serviceusage"];
-const FAMILIES = {
-  GPUS: ["NVIDIA_H100", "NVIDIA_H100_MEGA", "NVIDIA_L4", "NVIDIA_RTX_PRO_6000"],
-  TPUS: ["CT6E"],
+const FAMILIES: Record<string, string[]> = {
+  GPU: ["NVIDIA_H100", "NVIDIA_H100_MEGA", "NVIDIA_L4", "NVIDIA_RTX_PRO_6000"],
+  TPU: ["CT6E"],
 };
 
 /** Names that look right but that IAM does not have. One of them fails the whole call. */
@@ -45,17 +45,18 @@ function serviceUsageRoutes(state: CloudState): Route[] {
   ];
 }
 
-function familyQuota(state: CloudState, { param, path }: Call): Json {
-  const unit = /^(GPUS|TPUS)-PER-[GT]PU-FAMILY-per-project-region$/.exec(param("quota"))?.[1];
-  if (unit !== "GPUS" && unit !== "TPUS") throw notFound(`Not found: ${path}.`);
-  const dimension = unit === "GPUS" ? "gpu_family" : "tpu_family";
+function quotaInfo(state: CloudState, { param, path }: Call): Json {
   const { region } = state.world;
-  const dimensionsInfos = FAMILIES[unit].map((family) => ({
-    dimensions: { [dimension]: family, region },
-    details: { value: String(state.quotas.get(family) ?? AMPLE_QUOTA) },
+  const id = param("quota").replace(/-per-project-region$/, "");
+  const entry = (metric: string, dimensions: object) => ({
+    dimensions: { ...dimensions, region },
+    details: { value: String(state.quotas.get(metric) ?? AMPLE_QUOTA) },
     applicableLocations: [region],
-  }));
-  return { name: path, quotaId: param("quota"), dimensions: ["region", dimension], dimensionsInfos };
+  });
+  const unit = /^([GT]PU)S-PER-[GT]PU-FAMILY$/.exec(id)?.[1];
+  const families = FAMILIES[unit ?? ""]?.map((family) => entry(family, { [`${unit?.toLowerCase()}_family`]: family }));
+  if (!families && !/^PREEMPTIBLE-NVIDIA-[-A-Z0-9]+-GPUS$/.test(id)) throw notFound(`Not found: ${path}.`);
+  return { name: path, quotaId: param("quota"), dimensionsInfos: families ?? [entry(id.replaceAll("-", "_"), {})] };
 }
 
 /** The small APIs that say who the caller is and what the project allows, by the name of each. */
@@ -90,6 +91,6 @@ export function projectApis(state: CloudState): Record<string, Route[]> {
       })),
     ],
     serviceusage: serviceUsageRoutes(state),
-    cloudquotas: [route(`GET ${quota}`, "cloudquotas.quotas.get", (call) => familyQuota(state, call))],
+    cloudquotas: [route(`GET ${quota}`, "cloudquotas.quotas.get", (call) => quotaInfo(state, call))],
   };
 }

@@ -52,7 +52,10 @@ export function declareStack(config: StackConfig, survey: Survey): StackOutputs 
   const namespace = declareNamespace(config, site);
   const gateway = declareGateway(config, site);
   const pools = declarePools({ config, site, tenants, guard });
-  for (const pool of pools) watchPool(pool, config, site.ref, deadlineSeconds());
+  for (const pool of pools) {
+    const exists = Object.hasOwn(survey.facts.poolSizes, pool.spec.name);
+    watchPool(pool, { scope: config, cluster: site.ref, exists, timeoutSeconds: deadlineSeconds() });
+  }
   const { ready, summary } = new Gates("gates", {
     kubeconfig: site.kubeconfig,
     cluster: config.cluster.name,

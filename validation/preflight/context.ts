@@ -17,6 +17,8 @@ export interface PlannedPool extends Pool {
   growth?: number;
   /** An update is known to create the pool or to add nodes to it. */
   grows: boolean;
+  /** A pool of this name and another shape goes first, which frees its quota. */
+  replaces?: boolean;
 }
 
 export interface Quota {
@@ -75,7 +77,8 @@ function isSameShape(pool: Pool, { config, locations }: GkePool): boolean {
 function plan(pool: Pool, cluster: Context["cluster"], livePools: LivePool[]): PlannedPool {
   if (cluster.error) return { ...pool, grows: false };
   const live = livePools.find((candidate) => candidate.name === pool.name && isSameShape(pool, candidate));
-  if (!live) return { ...pool, growth: pool.nodes, grows: true };
+  if (!live)
+    return { ...pool, growth: pool.nodes, grows: true, replaces: livePools.some(({ name }) => name === pool.name) };
   const growth = live.size.value && Math.max(0, pool.nodes - live.size.value.wanted);
   return { ...pool, growth, grows: !pool.autoscaled && Boolean(growth) };
 }

@@ -52,8 +52,11 @@ export async function deletionHangs(scope: Scope, watch: Watch): Promise<boolean
   return (await follow(scope, watch, "STOPPING", (state) => state === "ABSENT")) === "STOPPING";
 }
 
-/** Whether the pool was refused, or came up in an error state. */
-export async function creationFails(scope: Scope, watch: Watch): Promise<boolean> {
+/** `absent` is a create that was refused, or that has not reached GKE yet. */
+export type Creation = "fine" | "absent" | "troubled";
+
+export async function watchCreation(scope: Scope, watch: Watch): Promise<Creation> {
   const state = await follow(scope, watch, "PROVISIONING", (state) => state !== "ABSENT");
-  return ["ABSENT", "PROVISIONING", "ERROR", "RUNNING_WITH_ERROR"].includes(state);
+  if (state === "ABSENT") return "absent";
+  return ["PROVISIONING", "ERROR", "RUNNING_WITH_ERROR"].includes(state) ? "troubled" : "fine";
 }

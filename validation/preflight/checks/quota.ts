@@ -22,10 +22,10 @@ interface QuotaInfo {
 }
 
 function* acceleratorDemands(pool: PlannedPool): Iterable<Demand> {
-  const { machine, capacity, grows, autoscaled, growth = pool.nodes } = pool;
+  const { machine, capacity, grows, replaces, autoscaled, growth = pool.nodes } = pool;
   // A reservation already holds its quota.
   if (capacity === "reservation") return;
-  const demand = { amount: growth * (machine.tpu?.chips ?? machine.gpus), blocks: grows && !autoscaled };
+  const demand = { amount: growth * (machine.tpu?.chips ?? machine.gpus), blocks: grows && !autoscaled && !replaces };
   if (machine.family === "tpu-v6e" && capacity === "on-demand") yield { ...demand, scope: "family", metric: "CT6E" };
   if (!machine.quota) return;
   const name = `NVIDIA_${machine.quota.name}`;
@@ -40,7 +40,7 @@ function* demandsOf({ config, pools, createsCluster }: Context): Iterable<Demand
   for (const pool of pools) yield* acceleratorDemands(pool);
   const systemNodes = createsCluster ? systemPool.minNodes : 0;
   const nodes = pools.reduce(
-    (sum, { grows, autoscaled, growth = 0 }) => sum + (grows && !autoscaled ? growth : 0),
+    (sum, { grows, replaces, autoscaled, growth = 0 }) => sum + (grows && !autoscaled && !replaces ? growth : 0),
     systemNodes,
   );
   const regional = { scope: "region", optional: true } as const;
@@ -66,20 +66,18 @@ function combine(demands: Demand[]): Demand[] {
   );
 }
 
-/** Cloud Quotas gives a family's limit and no usage. An entry that names the family outranks the default. */
-async function familyQuotas({ config, google }: Context, family: string): Promise<Quota[]> {
-  const unit = family.startsWith("NVIDIA") ? "GPU" : "TPU";
+/** Cloud Quotas gives a limit and no usage. An entry that names the family outranks the default. */
+async function cloudQuota({ config, google }: Context, { scope, metric }: Demand): Promise<Quota | undefined> {
+  const unit = metric.includes("NVIDIA") ? "GPU" : "TPU";
+  const id = scope === "family" ? `${unit}S-PER-${unit}-FAMILY` : metric.replaceAll("_", "-");
   const service = `projects/${config.project}/locations/global/services/compute.googleapis.com`;
-  const info = await google.get<QuotaInfo>(
-    "cloudquotas",
-    `${service}/quotaInfos/${unit}S-PER-${unit}-FAMILY-per-project-region`,
-  );
+  const info = await google.get<QuotaInfo>("cloudquotas", `${service}/quotaInfos/${id}-per-project-region`);
   const here =
     info.dimensionsInfos?.filter(({ applicableLocations }) => applicableLocations?.includes(config.region)) ?? [];
-  const named = (wanted?: string) =>
-    here.find(({ dimensions }) => dimensions?.[`${unit.toLowerCase()}_family`] === wanted);
-  const entry = named(family) ?? named(undefined);
-  return entry ? [{ metric: family, limit: Number(entry.details?.value ?? 0) }] : [];
+  const named = (family?: string) =>
+    here.find(({ dimensions }) => dimensions?.[`${unit.toLowerCase()}_family`] === family);
+  const entry = named(metric) ?? named(undefined);
+  return entry && { metric, limit: Number(entry.details?.value ?? 0) };
 }
 
 function judge({ config }: Context, demand: Demand, quota: Quota | undefined): Finding[] {
@@ -96,21 +94,18 @@ function judge({ config }: Context, demand: Demand, quota: Quota | undefined): F
 }
 
 async function checkDemand(context: Context, demand: Demand, region: Read<{ quotas?: Quota[] }>): Promise<Finding[]> {
-  const find = (quotas: Quota[] | undefined, metric = demand.metric) =>
-    quotas?.find((quota) => quota.metric === metric);
-  if (demand.scope !== "family") {
-    const { value, error } = demand.scope === "region" ? region : context.project;
-    return error
-      ? [unknown(`the ${demand.scope}'s quotas`, error, "roles/compute.viewer")]
-      : judge(context, demand, find(value.quotas));
-  }
+  const { scope, metric, optional } = demand;
+  const compute = scope === "project" ? context.project : region;
+  if (compute.error) return [unknown("Compute Engine's quotas", compute.error, "roles/compute.viewer")];
   // Many projects still have a family's quota under its older metric, which also gives the usage.
-  const older = find(region.value?.quotas, `${demand.metric}_GPUS`);
-  if (older?.limit) return judge(context, demand, older);
-  const { value, error } = await attempt(familyQuotas(context, demand.metric));
-  return error
-    ? [unknown(`quota ${demand.metric}`, error, "roles/cloudquotas.viewer")]
-    : judge(context, demand, find(value));
+  const listed = compute.value.quotas?.find(
+    (quota) => quota.metric === (scope === "family" ? `${metric}_GPUS` : metric),
+  );
+  if (optional || (scope === "family" ? listed?.limit : listed)) return judge(context, demand, listed);
+  // Compute lists no quota for the newer accelerators.
+  const { value, error } = await attempt(cloudQuota(context, demand));
+  if (error && error.kind !== "not-found") return [unknown(`quota ${metric}`, error, "roles/cloudquotas.viewer")];
+  return judge(context, demand, value);
 }
 
 export const quota: PreflightCheck = {
