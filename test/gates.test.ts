@@ -15,7 +15,6 @@ let box: Box;
 const probes = async () => (await box.status()).probes;
 const leftovers = async () => (await box.status()).resources;
 const reportOf = ({ summary }) => JSON.parse(readFileSync(join(summary.evidence, "report.json"), "utf8"));
-const statusOf = (report, id) => report.checks.find((check) => check.id === id)?.status;
 const editGates = (change) => box.editStack((config) => Object.assign((config["llmd-gke:gates"] ??= {}), change));
 
 async function json(...args: string[]) {
@@ -51,7 +50,13 @@ describe("a stack's life", () => {
     expect(printed).toContain(`${NODE_1}, rail 3`);
     expect(outputs).toMatchObject({ ready: false, kubeconfig: expect.stringContaining("gke-gcloud-auth-plugin") });
     const report = reportOf(outputs);
-    expect(report).toMatchObject({ verdict: "not-ready", simulated: true, rounds: 3, suspects: [], coverage: FULL_COVERAGE });
+    expect(report).toMatchObject({
+      verdict: "not-ready",
+      simulated: true,
+      rounds: 3,
+      suspects: [],
+      coverage: FULL_COVERAGE,
+    });
     expect(report.culprits).toMatchObject([{ node: NODE_1, rail: 3 }]);
     expect(await leftovers()).toContainEqual(expect.objectContaining({ name: "h200" }));
     expect(await probeObjects("jobs,pods,resourceclaims")).toEqual([]);
@@ -81,9 +86,16 @@ describe("a stack's life", () => {
     running.stdout.resume();
     const [code] = await once(running, "close").finally(proxy.close);
     const { report } = await json("judge", out);
-    expect({ code, report }).toMatchObject({ code: 0, report: { verdict: "ready", rounds: 3, coverage: FULL_COVERAGE } });
+    expect({ code, report }).toMatchObject({
+      code: 0,
+      report: { verdict: "ready", rounds: 3, coverage: FULL_COVERAGE },
+    });
     expect(proxy.refused).toEqual({ requests: expect.toSatisfy((count) => count > 0), execs: 2 });
-    const log = join(out, "stages", readdirSync(join(out, "stages")).find((file) => file.endsWith("rdma.commands.jsonl")));
+    const log = join(
+      out,
+      "stages",
+      readdirSync(join(out, "stages")).find((file) => file.endsWith("rdma.commands.jsonl")),
+    );
     expect(readFileSync(log, "utf8")).toContain('"exitCode":null');
 
     writeFileSync(log, readFileSync(log, "utf8").replaceAll("Gb/sec", "??"));
@@ -108,13 +120,19 @@ describe("a stack's life", () => {
   it("a killed update leaves only probes with a deadline, and the next one sweeps them and measures the new node", async () => {
     await box.setFaults(["hung-probe"]);
     const before = await probes();
-    const running = box.spawn("pulumi", ["up", "--yes", "--skip-preview", "--non-interactive"], { detached: true, stdio: "ignore" });
+    const running = box.spawn("pulumi", ["up", "--yes", "--skip-preview", "--non-interactive"], {
+      detached: true,
+      stdio: "ignore",
+    });
     await vi.waitUntil(async () => (await probes()) > before, PATIENTLY);
     process.kill(-running.pid, "SIGKILL");
     await once(running, "exit");
 
     const jobs = await probeObjects("jobs");
-    expect(jobs.map(({ spec }) => spec.activeDeadlineSeconds > 0 && spec.ttlSecondsAfterFinished > 0)).toEqual([true, true]);
+    expect(jobs.map(({ spec }) => spec.activeDeadlineSeconds > 0 && spec.ttlSecondsAfterFinished > 0)).toEqual([
+      true,
+      true,
+    ]);
     // Bring one deadline forward, to see the real Job controller end the pod with no one watching.
     const [{ metadata }] = jobs;
     const soon = '{"spec":{"activeDeadlineSeconds":1}}';
@@ -136,19 +154,20 @@ describe("a stack's life", () => {
     expect((await failedUp()).outputs).toMatchObject({ ready: false, summary: { verdict: "not-ready", rounds: 0 } });
   });
 
-  it("a waiver accepts a named failure, and shows in the report", async () => {
-    await box.setFaults(["wrong-mtu:0:2"]);
+  it("a waiver accepts a slow NIC, and shows in the report", async () => {
+    await box.setFaults(["slow-nic:1:3"]);
     const waiver = { reason: "case 1234 is open", expires: "2999-01-01" };
-    editGates({ waivers: [{ check: "mtu", node: NODE_0, ...waiver }] });
-    const { code, report } = await json("check", "--stack", box.stackFile, "--node", NODE_0, "--level", "structure");
-    expect(report.checks.find(({ id }) => id === "mtu")).toMatchObject({
+    editGates({ waivers: [{ check: "rdma-bandwidth", node: NODE_1, ...waiver }] });
+    const report = reportOf(await readyUp());
+    expect(report.culprits).toEqual([]);
+    expect(report.checks.find(({ id }) => id === "rdma-bandwidth")).toMatchObject({
       status: "waived",
-      findings: expect.arrayContaining([expect.objectContaining({ node: NODE_0, rail: 2, waiver })]),
+      findings: expect.arrayContaining([expect.objectContaining({ node: NODE_1, rail: 3, waiver })]),
     });
-    // The earlier RDMA failure has not been measured again.
-    expect(code).toBe(1);
-    await box.setFaults([]);
-    expect(statusOf(reportOf(await readyUp()), "mtu")).toBe("pass");
+
+    await box.setFaults(["busy"]);
+    expect((await json("check", "--stack", box.stackFile)).code).toBe(0);
+    expect((await json("check")).code).toBe(1);
   });
 
   it("destroy leaves nothing after a pass", async () => {
@@ -158,13 +177,18 @@ describe("a stack's life", () => {
 });
 
 describe("a node with no driver", () => {
-  beforeAll(async () => void (box = await openSandbox({ faults: ["no-driver:0"], env: { LLMD_GKE_TIMEOUT_SECONDS: "30" } })));
+  beforeAll(
+    async () => void (box = await openSandbox({ faults: ["no-driver:0"], env: { LLMD_GKE_TIMEOUT_SECONDS: "30" } })),
+  );
   afterAll(() => box?.close());
 
   it("is named with what it lacks, and nothing is loaded", async () => {
     const { printed, outputs } = await failedUp();
     expect(printed).toContain(`${NODE_0}: It offers 0 of 8 GPUs`);
-    expect(outputs).toMatchObject({ ready: false, summary: { culprits: [{ node: NODE_0, cause: expect.stringContaining("NVIDIA driver") }] } });
+    expect(outputs).toMatchObject({
+      ready: false,
+      summary: { culprits: [{ node: NODE_0, cause: expect.stringContaining("NVIDIA driver") }] },
+    });
     expect(await probes()).toBe(0);
   });
 

@@ -1,4 +1,4 @@
-import { floorFor } from "../../platform/floors.js";
+import { floorFor, type FloorOverrides } from "../../platform/floors.js";
 import { messageOf } from "../../platform/input-error.js";
 import { checkOf, verdictOf } from "../report/status.js";
 import type { Check, Finding, Verdict } from "../report/types.js";
@@ -7,6 +7,7 @@ import { merge, type Merged } from "./merge.js";
 import { carriedOver, splitByNode, statusOf } from "./outcome.js";
 import type { StageRecord } from "./record.js";
 import { findingOf, reasonOf, type Skip } from "./skips.js";
+import { markSlowPairs } from "./slow-pairs.js";
 import type { Judgement, Stage } from "./stage.js";
 import { summaryOf, termsOf } from "./stages.js";
 import { applyWaivers } from "./waivers.js";
@@ -33,8 +34,16 @@ const only = (stage: Stage, findings: Finding[]): Judgement => ({
 function judgeEvidence(stage: Stage, { pool, settings, measured, evidence }: StageRecord): Judgement {
   if (evidence === undefined) return { checks: [] };
   try {
-    const floor = (key: Parameters<typeof floorFor>[1]) => floorFor(pool.machineType, key, settings.floors);
-    return stage.judge(evidence, { pool, settings, nodes: measured, floor });
+    const judgeBy = (floors: FloorOverrides) =>
+      stage.judge(evidence, {
+        pool,
+        settings,
+        nodes: measured,
+        floor: (key) => floorFor(pool.machineType, key, floors),
+      });
+    const judgement = judgeBy(settings.floors);
+    const ridesOnNics = stage.floor === "ncclGBps" || stage.floor === "nixlGBps";
+    return ridesOnNics ? markSlowPairs(judgement, () => judgeBy({ ncclGBps: 0, nixlGBps: 0 })) : judgement;
   } catch (error) {
     return only(stage, [{ status: "inconclusive", message: `The evidence is unreadable: ${messageOf(error)}` }]);
   }

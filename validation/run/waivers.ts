@@ -1,17 +1,29 @@
 import { checkOf } from "../report/status.js";
 import type { Finding, Place } from "../report/types.js";
 import type { Merged } from "./merge.js";
+import type { MaybeSlow } from "./slow-pairs.js";
 import type { Waiver } from "./stage.js";
+
+/** Accepting one of these on a node is accepting that NCCL and NIXL are slow in the pairs that it is part of. */
+const SLOWS_ITS_PAIRS = ["rdma-bandwidth", "nvlink", "mtu", "gpu-nic-alignment"];
 
 /** `at` is an ISO 8601 time in UTC. */
 export function isCurrent({ expires }: Waiver, at: string): boolean {
   return at.slice(0, 10) <= expires;
 }
 
+function covers({ check, node }: Waiver, id: string, finding: MaybeSlow): boolean {
+  if (check === id && (node === undefined || node === finding.node)) return true;
+  const explains = finding.slowBecauseOf?.some((slow) => node === undefined || node === slow) ?? false;
+  return explains && (check === id || SLOWS_ITS_PAIRS.includes(check));
+}
+
 /** Only a fault can be waived. A node that was never measured stays inconclusive. */
-function waive(finding: Finding, waivers: Waiver[], at: string): Finding {
+function waive(id: string, marked: MaybeSlow, waivers: Waiver[], at: string): Finding {
+  const finding = { ...marked };
+  delete finding.slowBecauseOf;
   if (finding.status !== "fail" && finding.status !== "warn") return finding;
-  const matching = waivers.filter(({ node }) => node === undefined || node === finding.node);
+  const matching = waivers.filter((waiver) => covers(waiver, id, marked));
   const current = matching.find((waiver) => isCurrent(waiver, at));
   if (current) return { ...finding, status: "waived", waiver: { reason: current.reason, expires: current.expires } };
   const [expired] = matching;
@@ -20,21 +32,19 @@ function waive(finding: Finding, waivers: Waiver[], at: string): Finding {
 
 /** Marks the waived findings, and drops the culprits and suspects of nodes on which nothing fails any more. */
 export function applyWaivers(judgement: Merged, waivers: Waiver[], at: string): Merged {
-  if (waivers.length === 0) return judgement;
-  const checks = judgement.checks.map(({ id, summary, findings }) => {
-    const own = waivers.filter(({ check }) => check === id);
-    return checkOf(
+  const checks = judgement.checks.map(({ id, summary, findings }) =>
+    checkOf(
       id,
       summary,
-      findings.map((finding) => waive(finding, own, at)),
-    );
-  });
+      findings.map((finding) => waive(id, finding, waivers, at)),
+    ),
+  );
   const findings = checks.flatMap((check) => check.findings);
   const nodesWith = (status: string) =>
     new Set(findings.filter((one) => one.status === status).map(({ node }) => node));
   const [failing, waived] = [nodesWith("fail"), nodesWith("waived")];
   const excused = ({ node }: Place) =>
-    !failing.has(node) && !failing.has(undefined) && (waived.has(node) || waived.has(undefined));
+    waived.size > 0 && (failing.size === 0 || (waived.has(node) && !failing.has(node) && !failing.has(undefined)));
   const nics = judgement.measurements.nics.map((nic) =>
     nic.status === "fail" && excused(nic) ? { ...nic, status: "waived" as const } : nic,
   );
