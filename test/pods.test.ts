@@ -45,6 +45,7 @@ beforeAll(async () => {
       });
     },
   });
+  box.env.XDG_STATE_HOME = join(box.dir, "state");
   succeeded(await box.up());
 });
 afterAll(() => box?.close());

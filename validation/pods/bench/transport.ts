@@ -109,6 +109,7 @@ export function judgeTransport(evidence: TransportEvidence, floor: Floor) {
     curves: [rdma, tcp].flatMap(({ curve }) => curve ?? []),
     rounds,
     loadSeconds: rounds * kv.kvLoadSeconds(evidence.shape),
-    nics: 0,
+    // UCX takes at least one at each end, and its table names only the client's.
+    nics: rdma.row ? 2 : 0,
   };
 }

@@ -56,4 +56,4 @@ function judge(pods: PodFacts[]): Finding[] {
 }
 
 /** One odd replica slows only some requests, which is hard to see from outside. */
-export const consistency: PodCheck = { id: "pod-consistency", summary: "Pods that should be alike are", judge };
+export const consistency: PodCheck = { id: "pod-consistency", summary: "Replicas are alike, and roles agree", judge };
