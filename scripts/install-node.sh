@@ -7,17 +7,17 @@ root="$(cd "$(dirname "$0")/.." && pwd)"
 bin="$root/.tools/bin"
 prefix="${LLMD_GKE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/llmd-gke}/conda/nodejs-$version"
 
-# Prints the real path of the given node, if it is 22.13 or later.
+# Prints the real path of the given node, if it is 22.22 or later.
 fit() {
   "$1" -e 'const [major, minor] = process.versions.node.split(".").map(Number);
-    if (major * 1000 + minor < 22013) process.exit(1);
+    if (major * 1000 + minor < 22022) process.exit(1);
     console.log(process.execPath)' 2>/dev/null
 }
 
 install_node() {
   local installer
   if ! installer="$(command -v micromamba || command -v mamba || command -v conda)"; then
-    echo "Node.js 22.13 or later is needed: install it (https://nodejs.org), or install micromamba" \
+    echo "Node.js 22.22 or later is needed: install it (https://nodejs.org), or install micromamba" \
       "(https://mamba.readthedocs.io), which the sandbox's other tools come from too." >&2
     exit 1
   fi
