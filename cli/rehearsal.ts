@@ -11,6 +11,7 @@ import { writeReportFiles } from "../validation/report/files.js";
 import { readReport, readReportCommands } from "../validation/report/saved.js";
 import { checkOf } from "../validation/report/status.js";
 import type { Check, Report } from "../validation/report/types.js";
+import { describeLeftovers, type Leftovers } from "../validation/teardown/index.js";
 import { followEvents } from "./event-log.js";
 import { progress } from "./output.js";
 import { StackProgress } from "./stack-progress.js";
@@ -31,15 +32,17 @@ async function pulumiUp(sandbox: Sandbox, folder: string): Promise<{ result: Run
   return { result, events };
 }
 
-function provisioningCheck(errors: string[], sandbox: Sandbox): Check {
-  const made = sandbox.status().resources.map(({ type, name }) => `${type.split("/").at(-1)} ${name}`);
-  const standing = made.length > 0 ? `These exist, and their nodes would bill: ${made.join(", ")}. ` : "";
-  const fix = `${standing}Remove the cause and run \`up\` again, which goes on from here, or run \`destroy\`.`;
-  return checkOf(
-    "provisioning",
-    "The update stopped",
-    errors.map((message) => ({ status: "fail", message, fix })),
-  );
+/** The provider's errors, with GKE's reason for each pool that failed, which the provider leaves out. */
+async function provisioningCheck(errors: string[], sandbox: Sandbox): Promise<Check> {
+  // In the sandbox, since this process has the user's credentials and proxy.
+  const { stdout } = await sandbox.run("llmd-gke", ["leftovers", sandbox.stackFile, "--json"]);
+  const found = JSON.parse(stdout) as Leftovers | { errors: unknown };
+  const leftovers = "errors" in found ? undefined : found;
+  const reasons = (leftovers?.pools ?? []).flatMap(({ name, reason }) => (reason ? `Pool ${name}: ${reason}` : []));
+  const fix = leftovers && describeLeftovers(leftovers, { after: "up" });
+  return checkOf("provisioning", "The update stopped", [
+    { status: "fail", message: [...reasons, ...errors].join("\n"), fix },
+  ]);
 }
 
 /** Gives a report however far the update got. */
@@ -56,7 +59,7 @@ export async function rehearseUp(
 
   const { checks: preflight, blocked } = readPreflight(folder);
   const errors = errorsOf(events).length > 0 ? errorsOf(events) : [describeExit("pulumi", result)];
-  const checks = blocked ? [] : [provisioningCheck(errors, sandbox)];
+  const checks = blocked ? [] : [await provisioningCheck(errors, sandbox)];
   return new EvidenceWriter(folder).finish({ target: config.cluster.name, simulated: true, preflight, checks }, []);
 }
 

@@ -37,7 +37,7 @@ export function describeReview({ cluster, gpus, tpuChips, pools, gates, resource
 }
 
 export function describeModelServers(servers: ModelServer[] | undefined): string {
-  if (!servers) return "Model servers: unknown, as the cluster did not answer.";
+  if (!servers) return "Model servers: unknown, as the cluster could not be asked.";
   if (servers.length === 0) return "No model servers are running.";
   const listed = servers.slice(0, MOST_SERVERS_LISTED);
   const lines = listed.map(({ namespace, pod, node }) => oneLine(`${namespace}/${pod} on ${node}`));

@@ -114,7 +114,7 @@ describe("rehearse", () => {
     expect([code, report.verdict]).toEqual([1, "not-ready"]);
     const [finding] = report.checks.find(({ id }) => id === "provisioning").findings;
     expect(finding.message).toMatch(/stockout/i);
-    expect(finding.fix).toContain("Cluster pd-h200");
+    expect(finding.fix).toMatch(/cluster pd-h200 .* BILLS/);
     expect(stderr).not.toContain("The destroy did not finish");
   });
 

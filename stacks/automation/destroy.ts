@@ -13,6 +13,8 @@ export async function destroy(options: StackOptions): Promise<ChangeResult> {
     const failure = await run.attempt((common) => stack.destroy(common));
     if (!failure) return { stack: source.name, changes: run.changes };
     const error = run.explain(failure);
-    throw error instanceof EngineError ? await withLeftovers(error, source, stack) : error;
+    throw error instanceof EngineError
+      ? await withLeftovers(error, source, stack, { after: "destroy", file: options.file })
+      : error;
   });
 }

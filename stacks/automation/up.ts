@@ -30,7 +30,9 @@ export async function up(options: StackOptions): Promise<UpResult> {
     if (failure) {
       const error = run.explain(failure, folder);
       if (!(error instanceof EngineError)) throw error;
-      throw failedAtVerdict(run.events) ? new GateError(readReport(folder)) : await withLeftovers(error, source, stack);
+      throw failedAtVerdict(run.events)
+        ? new GateError(readReport(folder))
+        : await withLeftovers(error, source, stack, { after: "up", file: options.file });
     }
     const ready = outputs.ready === true;
     const verdict = outputs.summary?.verdict ?? "unverified";
