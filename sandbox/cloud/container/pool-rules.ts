@@ -13,10 +13,11 @@ interface Subject {
   machine: MachineType;
 }
 
-/** Yields each reason to refuse. */
-type Rule = (subject: Subject) => Generator<string>;
+/** Each reason to refuse. */
+type Reasons = Generator<string, void, void>;
+type Rule = (subject: Subject) => Reasons;
 
-function* placeAndName({ state, cluster, pool }: Subject): Generator<string> {
+function* placeAndName({ state, cluster, pool }: Subject): Reasons {
   if (!/^[a-z](?:[-a-z0-9]{0,37}[a-z0-9])?$/.test(pool.name ?? "")) {
     yield `Node_pool.name "${pool.name}" must be less than 40 lowercase letters, digits and hyphens.`;
   }
@@ -28,7 +29,7 @@ function* placeAndName({ state, cluster, pool }: Subject): Generator<string> {
   }
 }
 
-function* hardware({ cluster, pool: { config }, machine }: Subject): Generator<string> {
+function* hardware({ cluster, pool: { config }, machine }: Subject): Reasons {
   for (const { acceleratorType, acceleratorCount } of config.accelerators ?? []) {
     if (acceleratorType !== machine.gpu?.type || Number(acceleratorCount) !== machine.gpu.count) {
       yield `${acceleratorCount} of accelerator "${acceleratorType}" is not compatible with "${config.machineType}".`;
@@ -46,7 +47,7 @@ function* hardware({ cluster, pool: { config }, machine }: Subject): Generator<s
   }
 }
 
-function* capacity({ pool, machine }: Subject): Generator<string> {
+function* capacity({ pool, machine }: Subject): Reasons {
   const { spot, flexStart, reservationAffinity: affinity, machineType } = pool.config;
   const reserved = affinity?.consumeReservationType === "SPECIFIC_RESERVATION";
   if ([spot, flexStart, reserved].filter(Boolean).length > 1) {
@@ -67,7 +68,7 @@ function* capacity({ pool, machine }: Subject): Generator<string> {
   if (pool.management?.autoRepair) yield "Flex-start node pools do not support auto-repair.";
 }
 
-function* upgrades({ cluster, pool }: Subject): Generator<string> {
+function* upgrades({ cluster, pool }: Subject): Reasons {
   const channel = cluster.releaseChannel?.channel;
   if (channel && !pool.management?.autoUpgrade)
     yield `Auto_upgrade must be true when release_channel ${channel} is set.`;
@@ -75,7 +76,7 @@ function* upgrades({ cluster, pool }: Subject): Generator<string> {
   if (strategy === "SURGE" && !maxSurge && !maxUnavailable) yield "Max_surge and max_unavailable cannot both be 0.";
 }
 
-function* placement({ pool, machine }: Subject): Generator<string> {
+function* placement({ pool, machine }: Subject): Reasons {
   const { type, policyName, tpuTopology } = pool.placementPolicy ?? {};
   const nodes = pool.initialNodeCount ?? 0;
   if (type === "COMPACT" && pool.locations.length > 1) yield "Compact placement needs a node pool in one zone.";
@@ -90,7 +91,7 @@ function* placement({ pool, machine }: Subject): Generator<string> {
   if (nodes > 0 && nodes !== hosts) yield `TPU topology ${tpuTopology} needs ${hosts} nodes, not ${nodes}.`;
 }
 
-function* networking({ cluster, pool, machine }: Subject): Generator<string> {
+function* networking({ cluster, pool, machine }: Subject): Reasons {
   const { acceleratorNetworkProfile: profile, additionalNodeNetworkConfigs: extra = [] } = pool.networkConfig ?? {};
   if (extra.length > 0 && !cluster.networkConfig.enableMultiNetworking) {
     yield "Additional node networks need a cluster with multi-networking enabled.";
