@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openSandbox, succeeded, type Box } from "./support/sandbox.js";
 
@@ -27,7 +28,9 @@ async function open(name: string): Promise<Box> {
 async function upAndSettle(box: Box, { verdict, nodes, nics }: Example) {
   succeeded(await box.up());
   const outputs = await box.outputs();
-  expect(outputs.summary).toMatchObject({
+  const report = readFileSync(join(outputs.summary.evidence, "report.json"), "utf8");
+  const unsettled = JSON.parse(report).checks.filter(({ status }) => status === "inconclusive");
+  expect(outputs.summary, JSON.stringify(unsettled)).toMatchObject({
     verdict,
     coverage: { nodes: { measured: nodes }, nics: { measured: nics } },
   });

@@ -29,6 +29,7 @@ const FILLED_IN_BY_GKE = [
   "initialNodeCount",
   "nodeConfig.ephemeralStorageLocalSsdConfig",
   "nodeConfig.localNvmeSsdBlockConfig",
+  "nodeConfig.shieldedInstanceConfig",
   `nodeConfig.labels["${LABELS.networkProfile}"]`,
 ];
 
