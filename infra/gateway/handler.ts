@@ -65,12 +65,8 @@ export async function checkGateway(api: Cluster, inputs: Omit<GatewayInputs, "ku
       progress: (line) => console.log(`llmd-gke: ${line}`),
     });
     if (lack) return failed({ ...lack, message: `${lack.message} after ${inputs.timeoutSeconds} s` });
-    return {
-      id: "gateway",
-      status: "pass",
-      summary: `${inputs.className} is accepted, and InferencePool is served`,
-      findings: [],
-    };
+    const message = `${inputs.className} is accepted, and InferencePool is served`;
+    return { id: "gateway", status: "pass", summary: message, findings: [{ status: "pass", message }] };
   } catch (error) {
     return failed({
       message: `The gateway could not be prepared: ${messageOf(error)}`,
