@@ -76,10 +76,10 @@ describe("a stack's life", () => {
     expect(await probes()).toBe(before);
   });
 
-  it("check rides out 429s and lost exec streams, and judge reads its raw output", async () => {
+  it("check --node rides out 429s and lost exec streams, and judge reads its raw output", async () => {
     const proxy = await startThrottlingProxy(box);
     const out = join(box.dir, "evidence");
-    const running = box.spawn("llmd-gke", ["check", "--kubeconfig", proxy.kubeconfig, "--out", out]);
+    const running = box.spawn("llmd-gke", ["check", "--node", NODE_0, "--kubeconfig", proxy.kubeconfig, "--out", out]);
     box.gke.dropExecStreams(1);
     // The second falls in a round of perftest, where both ends must start over.
     running.stderr.on("data", (text) => String(text).includes("rdma: round 1") && box.gke.dropExecStreams(1));

@@ -27,7 +27,13 @@ function problemsOf(checks) {
 
 describe("device checks", () => {
   const healthy = () => ({
-    ...{ node: "n0", ready: true, pluginGpus: 0, tpuChips: 0, nicsInPods: 0, rdmaNetworks: [], installers: [] },
+    node: "n0",
+    ready: true,
+    pluginGpus: 0,
+    tpuChips: 0,
+    nicsInPods: 0,
+    rdmaNetworks: [],
+    installers: [],
     labels: Object.fromEntries(TOPOLOGY_LABELS.map((label) => [label, "a"])),
     gpus: EIGHT.map((n) => ({ name: `gpu-${n}`, pcieRoot: `root${n >> 1}` })),
     nics: EIGHT.map((n) => ({ ifName: `gpu${n}rdma0`, pcieRoot: `root${n >> 1}` })),

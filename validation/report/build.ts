@@ -87,7 +87,12 @@ export function buildReport(run: RunFacts, results: StageResult[], evidence: str
       nodes: sum(pools.map(({ coverage }) => coverage.nodes)),
       nics: sum(pools.map(({ coverage }) => coverage.nics)),
     },
-    ...{ checks, culprits, suspects, preflight, measurements, evidence },
+    checks,
+    culprits,
+    suspects,
+    preflight,
+    measurements,
+    evidence,
   };
 }
 

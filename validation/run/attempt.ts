@@ -73,7 +73,12 @@ class Attempt {
     const { cluster, pool, settings, settleSeconds, progress } = this.input;
     const nodes = this.nodes.map(({ name }) => name);
     return {
-      ...{ cluster, pool, settings, settleSeconds, progress, nodes },
+      cluster,
+      pool,
+      settings,
+      settleSeconds,
+      progress,
+      nodes,
       startProbes: async (spec, on = nodes) => (this.calledOff ? [] : this.probes.start(spec, on)),
       exec: (probe, argv, options) => this.exec(probe, argv, options),
     };

@@ -14,8 +14,8 @@ export class FakeCluster {
   objects: Record<string, { metadata; [key: string]: unknown }[]> = {};
   /** Every Job ever created. */
   jobs = [];
-  podStatus = (_node: string): object => ({ phase: "Running", podIP: "10.0.0.1" });
-  answer = (_node: string): object => ({ stdout: "", stderr: "", exitCode: 0 });
+  podStatus: (node: string) => object = () => ({ phase: "Running", podIP: "10.0.0.1" });
+  answer: (node: string) => object = () => ({ stdout: "", stderr: "", exitCode: 0 });
 
   addNode(name: string, { labels = {}, allocatable = {} } = {}) {
     const status = { allocatable, nodeInfo: { bootID: "boot" }, conditions: [{ type: "Ready", status: "True" }] };

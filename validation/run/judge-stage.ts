@@ -121,7 +121,12 @@ export function judgeStage(stage: Stage, record: StageRecord): StageResult {
   const doubts = waived.checks.flatMap(({ findings }) => findings).filter(({ status }) => status === "inconclusive");
   const verdict = verdictOf(judgement.checks);
   return {
-    ...{ stage: stage.id, pool, nodes, judgement, verdict, fresh },
+    stage: stage.id,
+    pool,
+    nodes,
+    judgement,
+    verdict,
+    fresh,
     saved: record.unsaved === undefined,
     covered: [...fresh.keys(), ...carried.keys()],
     acceptable: verdict !== "not-ready" && doubts.length === 0,

@@ -3,7 +3,13 @@ import { isAcceptable } from "../../../validation/report/build.js";
 import { oneLine } from "../../../validation/report/escape.js";
 import { renderTerminal } from "../../../validation/report/terminal.js";
 import type { Report } from "../../../validation/report/types.js";
-import { culpritName, findingLine, firstFew, needsAttention, SIMULATED_NOTICE } from "../../../validation/report/wording.js";
+import {
+  culpritName,
+  findingLine,
+  firstFew,
+  needsAttention,
+  SIMULATED_NOTICE,
+} from "../../../validation/report/wording.js";
 import { runPool } from "../../../validation/run/run-pool.js";
 import { currentSession, say } from "../session.js";
 import { withCluster } from "../with-cluster.js";
@@ -16,7 +22,15 @@ const LISTED_IN_ERROR = 5;
 function summaryOf(report: Report): ReportSummary {
   const { schema, verdict, simulated, target, startedAt, rounds, loadSeconds, coverage, evidence } = report;
   return {
-    ...{ schema, verdict, simulated, target, startedAt, rounds, loadSeconds, coverage, evidence },
+    schema,
+    verdict,
+    simulated,
+    target,
+    startedAt,
+    rounds,
+    loadSeconds,
+    coverage,
+    evidence,
     checks: report.checks.filter(needsAttention).map(({ id, status }) => ({ id, status })),
     culprits: report.culprits.slice(0, LISTED_IN_SUMMARY),
     suspects: report.suspects.slice(0, LISTED_IN_SUMMARY).map((group) => group.slice(0, LISTED_IN_SUMMARY)),
