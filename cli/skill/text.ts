@@ -10,8 +10,8 @@ cost hundreds of dollars an hour, and nodes that are given up may not be availab
 
 ## Rules
 
-1. Before \`up\` or \`destroy\`, show the user what \`preview\` says and what will bill, and wait for their word. Pass
-   \`--yes\` only for the change that they agreed to.
+1. Before \`up\`, \`destroy\` or \`stop-billing\`, show the user what will bill or be lost (\`preview\`, \`status\`),
+   and wait for their word. Pass \`--yes\` only for the change that they agreed to.
 2. Ask for the project, zone, capacity model and reservation. Do not guess them or take them from gcloud's settings.
 3. Only the verdict \`ready\` is a pass. \`unverified\` (exit 3) means that evidence is missing: say what is missing.
 4. If a report has \`simulated: true\`, say so beside any figure from it.
@@ -48,6 +48,7 @@ A failed gate leaves the cluster standing, and billing. Tell the user so.
 ## Stop paying
 
 Set a pool's \`nodes\` to 0 and run \`up\` to park it, or run \`destroy\`. Neither ends a reservation, which bills by itself.
+If a destroy hangs, \`llmd-gke leftovers FILE\` lists what still bills, and \`llmd-gke stop-billing FILE\` empties the pools.
 
 ## References
 
