@@ -24,6 +24,17 @@ describe("node pools", () => {
     expect(cloud.resources().map(({ name }) => name)).toEqual(["pd", "system", "h200"]);
   });
 
+  it("take a stated block of switches whole", async () => {
+    const cloud = await openCloud();
+    await cloud.makeCluster();
+    await cloud.makePool({ config: { shieldedInstanceConfig: {} } });
+    const { nodePools } = await cloud.call("GET", POOLS);
+    expect(nodePools.map(({ config }) => config.shieldedInstanceConfig)).toEqual([
+      { enableIntegrityMonitoring: true },
+      {},
+    ]);
+  });
+
   it("are refused for what Google refuses, and leave nothing behind", async () => {
     const cloud = await openCloud();
     await cloud.makeCluster();

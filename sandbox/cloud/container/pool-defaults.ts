@@ -55,7 +55,8 @@ export function withPoolDefaults(given: NodePool, cluster: ClusterRecord): NodeP
   const { spec } = cluster;
   const defaults = {
     version: spec.currentMasterVersion,
-    management: { autoRepair: true, autoUpgrade: true },
+    // A stated block of switches is taken whole: what it leaves out is off.
+    management: given.management ? {} : { autoRepair: true, autoUpgrade: true },
     upgradeSettings: { strategy: "SURGE", ...(!given.upgradeSettings && { maxSurge: 1 }) },
     maxPodsConstraint: spec.defaultMaxPodsConstraint,
     podIpv4CidrSize: 24,
@@ -70,15 +71,14 @@ export function withPoolDefaults(given: NodePool, cluster: ClusterRecord): NodeP
       imageType: "COS_CONTAINERD",
       serviceAccount: "default",
       metadata: { "disable-legacy-endpoints": "true" },
-      shieldedInstanceConfig: { enableIntegrityMonitoring: true },
+      shieldedInstanceConfig: given.config?.shieldedInstanceConfig ? {} : { enableIntegrityMonitoring: true },
       kubeletConfig: { maxParallelImagePulls: 2 },
       windowsNodeConfig: {},
       effectiveCgroupMode: "EFFECTIVE_CGROUP_MODE_V2",
       ...hardwareDefaults(given, machineType(machine)),
     },
   };
-  // A stated management block is taken whole: what it leaves out is off.
-  const pool = overlay<NodePool>({ ...defaults, ...(given.management && { management: {} }) }, given);
+  const pool = overlay<NodePool>(defaults, given);
   pool.locations = given.locations?.length ? given.locations : spec.locations;
   pool.config.imageType = pool.config.imageType?.toUpperCase();
   for (const accelerator of pool.config.accelerators ?? []) {
