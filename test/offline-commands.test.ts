@@ -50,7 +50,7 @@ describe("skill", () => {
     for (const [, link] of skill.matchAll(/\]\((.+)\)/g))
       expect(read(`${folder}/skills/llmd-gke/${link}`)).toMatch(/^# /);
     const reference = read(`${folder}/skills/llmd-gke/references/cli.md`);
-    for (const [, name] of skill.matchAll(/(?:^|`)llmd-gke ([a-z]+)/gm)) expect(reference).toContain(`\n## ${name}\n`);
+    for (const [, name] of skill.matchAll(/(?:^|`)llmd-gke ([a-z-]+)/gm)) expect(reference).toContain(`\n## ${name}\n`);
   });
 
   it("keeps the user's edits unless forced", () => {
