@@ -20,12 +20,13 @@ import { Processes } from "../sandbox/session/processes.js";
 import { succeeded } from "./support/sandbox.js";
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), "package-")));
-const [source, fromTarball, fromGit] = ["source", "from-tarball", "from-git"].map((name) => join(dir, name));
+const [source, project] = [join(dir, "source"), join(dir, "project")];
+const installed = join(project, "node_modules/llmd-gke");
 const processes = new Processes();
 const env = { ...process.env, XDG_STATE_HOME: join(dir, "state") };
 const run = async (cwd, command, ...args) => succeeded(await processes.run(command, args, { cwd, env })).stdout;
-const installed = (project) => join(project, "node_modules/llmd-gke");
-const cli = (project, ...args) => run(project, join(project, "node_modules/.bin/llmd-gke"), ...args);
+const cli = (...args) => run(project, join(project, "node_modules/.bin/llmd-gke"), ...args);
+const install = (spec) => run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", spec);
 
 /** A repository of the working tree as it is, so that uncommitted work is tested too. */
 async function snapshot() {
@@ -44,12 +45,6 @@ async function snapshot() {
   await run(source, "git", ...settings, "commit", "--quiet", "--message", "Snapshot");
 }
 
-async function install(project, spec) {
-  mkdirSync(project);
-  writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  await run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", spec);
-}
-
 function contents(root) {
   const files = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const paths = files.map(({ parentPath, name }) => join(parentPath, name).slice(root.length));
@@ -57,13 +52,15 @@ function contents(root) {
   return Object.fromEntries(own.map((path) => [path, readFileSync(join(root, path), "utf8")]));
 }
 
+let tarball;
+
 beforeAll(async () => {
   await snapshot();
   symlinkSync(inPackage("node_modules"), join(source, "node_modules"));
-  const packing = run(source, "npm", "pack", "--silent").then((name) =>
-    install(fromTarball, join(source, name.trim())),
-  );
-  await Promise.all([packing, install(fromGit, `git+${pathToFileURL(source).href}`)]);
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  const packing = run(source, "npm", "pack", "--silent", "--pack-destination", dir);
+  [tarball] = await Promise.all([packing, install(`git+${pathToFileURL(source).href}`)]);
   rmSync(source, { recursive: true });
 });
 
@@ -73,22 +70,25 @@ afterAll(async () => {
 });
 
 describe("installed outside the checkout", () => {
-  // So each of the runs below speaks for both.
-  it("is the same package from npm pack and from a git URL", () => {
-    expect(Object.keys(contents(installed(fromGit)))).toContain("/sandbox/toolchain/go/engine/go.sum");
-    expect(contents(installed(fromGit))).toEqual(contents(installed(fromTarball)));
-  });
-
-  it("rehearses a stack", async () => {
-    const report = JSON.parse(
-      await cli(fromGit, "rehearse", join(installed(fromGit), "stacks/Pulumi.pd-h200.yaml"), "--json"),
-    );
+  it("rehearses a stack, from a git URL", async () => {
+    const report = JSON.parse(await cli("rehearse", join(installed, "stacks/Pulumi.pd-h200.yaml"), "--json"));
     expect(report).toMatchObject({ verdict: "ready", coverage: { nics: { measured: 16, total: 16 } } });
   });
 
+  // So the runs before and after speak for both.
+  it("is the same package from npm pack", async () => {
+    const fromGit = contents(installed);
+    expect(Object.keys(fromGit)).toContain("/sandbox/toolchain/go/engine/go.sum");
+    rmSync(installed, { recursive: true });
+    writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+    await install(join(dir, tarball.trim()));
+    expect(readFileSync(join(project, "package-lock.json"), "utf8")).not.toContain("git+file:");
+    expect(contents(installed)).toEqual(fromGit);
+  });
+
   it("takes a program of its components, and an inline program, up and down", async () => {
-    cpSync(inPackage("test/consumer"), fromTarball, { recursive: true });
-    const output = await cli(fromTarball, "sandbox", "--", "sh", join(fromTarball, "up-and-down.sh"));
+    cpSync(inPackage("test/consumer"), project, { recursive: true });
+    const output = await cli("sandbox", "--", "sh", join(project, "up-and-down.sh"));
     expect(output.trim().split("\n")).toEqual([
       "components: ready true",
       "Cloud resources: 0",
