@@ -20,15 +20,14 @@ import { startKubeletServer, type KubeletServer } from "./kubelet/server.js";
 import { Fleet, type SimService } from "./runtime/fleet.js";
 import { SOFTWARE } from "./software.js";
 
-/** While a fault is active, scripts wait out their time-outs this much faster than they ask. */
-const FAULT_TIME_SCALE = 0.25;
+/** These leave a partner waiting. While one is active, scripts' time-outs pass four times faster, to save the wait. */
+const STALLING_FAULTS = ["dead-nic", "hung-probe", "preempted"] as const;
+const STALLED_TIME_SCALE = 0.25;
 
 export interface GkeOptions {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string;
   faults: Faults;
-  /** Not read: the cloud says all that the nodes need to know. */
-  world?: unknown;
 }
 
 /** GKE's side of a cluster: its nodes, their kubelet and its controllers, around a real control plane. */
@@ -47,7 +46,6 @@ export class Gke {
   private readonly kubelet: Kubelet;
   private server!: KubeletServer;
   private cluster?: HostedCluster;
-  private hadTenants = false;
 
   private constructor({ kubeconfig, faults }: GkeOptions) {
     const api = (this.api = new Api(kubeconfig));
@@ -111,7 +109,7 @@ export class Gke {
   }
 
   private readonly faultsChanged = () => {
-    this.fleet.timeScale = this.fleet.faults.list().length > 0 ? FAULT_TIME_SCALE : 1;
+    this.fleet.timeScale = STALLING_FAULTS.some((kind) => this.fleet.faults.has(kind)) ? STALLED_TIME_SCALE : 1;
     this.retries.emit("retry");
     this.loop.request();
   };
@@ -164,12 +162,10 @@ export class Gke {
     const [holders, objects] = addons(cluster);
     const [networkDefinitions, defaultNetwork] = this.networks.manifests(cluster);
     const webhook = cluster.networkConfig.enableMultiNetworking ? [webhookConfiguration(port, caPem)] : [];
-    const tenantStages = tenants(sites, this.hadTenants);
-    this.hadTenants = tenantStages.flat().length > 0;
     return [
       [...holders, ...networkDefinitions, ...webhook],
       sites.map((site) => nodeObject(site, port, this.networks.resources(site))),
-      ...tenantStages,
+      ...tenants(sites),
       [
         ...objects,
         ...defaultNetwork,

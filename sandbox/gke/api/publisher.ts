@@ -17,7 +17,11 @@ export class Publisher {
   /** Each stage is applied after the one before it. Throws the first failure, once all has been tried. */
   async sync(stages: Manifest[][]): Promise<void> {
     const wanted = new Set(stages.flat().map(pathOf));
-    const unwanted = [...this.published].filter(([path]) => !wanted.has(path)).map(([, { object }]) => object);
+    // A namespace stays: deleting one takes a while, and nothing could be put back in it meanwhile.
+    const deletable = [...this.published.values()]
+      .map(({ object }) => object)
+      .filter(({ kind }) => kind !== "Namespace");
+    const unwanted = deletable.filter((object) => !wanted.has(pathOf(object)));
     const results = await Promise.allSettled(unwanted.map((object) => this.limit(() => this.withdraw(object))));
     for (const stage of stages) {
       results.push(...(await Promise.allSettled(stage.map((manifest) => this.limit(() => this.apply(manifest))))));

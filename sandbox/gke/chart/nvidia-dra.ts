@@ -50,6 +50,9 @@ const VALIDATION = `{{- if and (eq .Release.Namespace "default") (not .Values.al
 {{- if and .Values.resources.gpus.enabled (not .Values.gpuResourcesEnabledOverride) }}
 {{- fail "'resources.gpus.enabled=true' is not supported beside the device plugin. Set 'gpuResourcesEnabledOverride=true' to force it." }}
 {{- end }}
+{{- range $removed := list "namespace" "nvidiaCtkPath" }}
+{{- if get $.Values $removed }}{{ fail (printf "The value '%s' is not supported." $removed) }}{{ end }}
+{{- end }}
 {{- $stated := and .Values.resourceApiVersion (not (hasPrefix "25.8." .Chart.Version)) }}
 {{- if not (or $stated (.Capabilities.APIVersions.Has "resource.k8s.io/v1")) }}
 {{- fail "No supported version of the resource.k8s.io API was found." }}

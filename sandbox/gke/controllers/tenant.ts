@@ -8,9 +8,9 @@ const namespace = "sandbox-tenant";
  * The `busy` fault: someone's pod that holds all of a node's accelerators. It is bound and allocated directly, so that
  * no probe can win a race for them. The stages are the namespace, what a pod needs, and the pods.
  */
-export function tenants(sites: Site[], namespaceExists: boolean): Manifest[][] {
+export function tenants(sites: Site[]): Manifest[][] {
   const busy = sites.filter(({ node }) => node.has("busy") && (node.machine.gpu ?? node.machine.tpu));
-  if (busy.length === 0 && !namespaceExists) return [[], [], []];
+  if (busy.length === 0) return [];
   const account = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "tenant", namespace } };
   return [
     [{ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } }],

@@ -21,7 +21,7 @@ export interface Directory {
 export type Settled = string | Link | Program | Unreadable | Directory;
 
 /** A string is a file's text. A function is called at each look-up, and gives undefined for "not there". */
-export type Entry = Settled | (() => Entry | undefined);
+export type Entry = Settled | (() => Settled | undefined);
 
 export class FileError extends Error {}
 
@@ -32,16 +32,15 @@ export function isDirectory(entry: Settled | undefined): entry is Directory {
   return typeof entry === "object" && Object.getPrototypeOf(entry) === Object.prototype;
 }
 
-/** Builds an entry when it is first looked at. */
-export function lazy(build: () => Entry): Entry {
-  let built: Entry | undefined;
+/** Builds a directory when it is first looked at. */
+export function lazy(build: () => Directory): Entry {
+  let built: Directory | undefined;
   return () => (built ??= build());
 }
 
 function childOf(directory: Directory, name: string): Settled | undefined {
-  let entry: Entry | undefined = Object.hasOwn(directory, name) ? directory[name] : undefined;
-  while (typeof entry === "function") entry = entry();
-  return entry;
+  const entry = Object.hasOwn(directory, name) ? directory[name] : undefined;
+  return typeof entry === "function" ? entry() : entry;
 }
 
 /** Puts an entry at a path below `root`, making the directories on the way. */

@@ -43,10 +43,12 @@ function verbsDevices(container: Container): Directory | undefined {
 }
 
 function hostDriver(container: Container): Directory {
-  const version = container.node.driverVersion;
-  if (version === undefined) return {};
-  const lib64 = { "libcuda.so.1": "", "libnvidia-ml.so.1": "", [`libcuda.so.${version}`]: "" };
-  return { bin: { "nvidia-smi": new Program("nvidia-smi") }, lib64 };
+  if (container.node.driverVersion === undefined) return {};
+  return { bin: { "nvidia-smi": new Program("nvidia-smi") }, lib64: hostLibraries(container) };
+}
+
+function hostLibraries({ node: { driverVersion } }: Container): Directory {
+  return driverVersion ? { "libcuda.so.1": "", "libnvidia-ml.so.1": "", [`libcuda.so.${driverVersion}`]: "" } : {};
 }
 
 /** What the allocator adds to a container that was given a GPU. */
@@ -78,7 +80,7 @@ export function gibFolder(): Directory {
 function hostFiles(container: Container): Record<string, Entry> {
   const host = (path: string): Entry => {
     if (path === HOST_NVIDIA) return () => hostDriver(container);
-    if (path === `${HOST_NVIDIA}/lib64`) return () => hostDriver(container).lib64 ?? {};
+    if (path === `${HOST_NVIDIA}/lib64`) return () => hostLibraries(container);
     if (path === HOST_GIB) return () => (container.node.installed.gib ? gibFolder() : {});
     return path === "/sys" ? sysFiles(container) : {};
   };

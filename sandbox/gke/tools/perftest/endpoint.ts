@@ -52,17 +52,15 @@ export function registerMemory(end: Endpoint): string | undefined {
   process.out("initializing CUDA\n");
   const gpus = cudaDevices(process);
   if (gpus.length === 0) {
-    const why = findsDriverLibraries(process)
-      ? "cuInit(0) returned 100"
-      : "Failed to load the CUDA library: libcuda.so.1";
-    return `${why}\nCouldn't initialize GPU\nFailed to init memory\n${NO_RESOURCES}`;
+    const why = findsDriverLibraries(process) ? "cuInit(0) returned 100" : "Failed to load CUDA library dynamically";
+    return `${why}\nFailed to init memory\n${NO_RESOURCES}`;
   }
   const wanted = settings.cuda.toLowerCase();
   const index = gpus.findIndex((gpu, at) =>
     wanted.includes(":") ? wanted.endsWith(gpu.slot.address.slice(5)) : wanted === String(at),
   );
   end.gpu = gpus[index];
-  if (!end.gpu) return `No such device ID (${wanted}) exists in system\nCouldn't initialize GPU\n${NO_RESOURCES}`;
+  if (!end.gpu) return `No such device ID (${wanted}) exists in system\nFailed to init memory\n${NO_RESOURCES}`;
   process.out(lines(cudaBanner(end, gpus, index, bytes)));
   // With no nvidia-peermem on the host, dma-buf is the only way for a NIC to reach GPU memory.
   const registers = settings.dmabuf && !end.nic.node.has("no-gpudirect");

@@ -67,7 +67,7 @@ export function readSettings(process: Process): Settings {
     ],
     [
       cuda !== undefined && latency && verb === "write",
-      "Perftest supports CUDA latency tests with read/send verbs only",
+      "Perftest doesn't support device memory latency test with write (without immediate) verb; use --write_with_imm",
     ],
     [latency && "queuePairs" in options, " Multiple QPs only available on bw tests"],
     ["allSizes" in options && "duration" in options, " Duration mode currently doesn't support running on all sizes."],
