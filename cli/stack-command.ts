@@ -44,7 +44,9 @@ export async function onStack(
   const cancel = new AbortController();
   await interruptibly((signal) => {
     signal.addEventListener("abort", () => {
-      progress("Cancelling: the steps under way finish first. What was made stays in the stack's state, and bills.");
+      progress(
+        "Cancelling: the steps under way finish first. Anything already made stays in the stack's state, and bills.",
+      );
       cancel.abort(signal.reason === "SIGINT" && process.stdin.isTTY ? TERMINAL_INTERRUPT : signal.reason);
     });
     return work(api, { ...target, signal: cancel.signal });

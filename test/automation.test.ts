@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { DEMO_STACK, openSandbox, succeeded } from "./support/sandbox.js";
 
-// One stack's life, in order. The file is the user's own copy, and its state is at a relative path beside it.
+// One stack's life, in order. The file is the user's own copy, and they are logged in to a relative folder.
 let box, home, file;
-const env = { PULUMI_BACKEND_URL: "file://./state" };
+const env = { PULUMI_BACKEND_URL: undefined };
 const original = readFileSync(DEMO_STACK, "utf8");
 
 beforeAll(async () => {
@@ -14,6 +14,7 @@ beforeAll(async () => {
   mkdirSync(join(home, "state"), { recursive: true });
   file = join(home, "Pulumi.mine.yaml");
   writeFileSync(file, original);
+  succeeded(await box.run("pulumi", ["login", "file://./state"], { cwd: home, env }));
 });
 afterAll(() => box?.close());
 

@@ -20,7 +20,7 @@ const NO_PULUMI = "Pulumi is not on PATH. Install it from https://www.pulumi.com
 export function pulumiMessage(error: unknown): string {
   const text = messageOf(error);
   if (text.includes("spawn pulumi ENOENT")) return NO_PULUMI;
-  const said = new Set(text.match(/(?<=^\s*error: ).*(?:\n[ \t]+\S.*)*/gm));
+  const said = new Set(text.match(/(?<=^\s*error: ).*(?:\n[ \t]+(?!err\?:)\S.*)*/gm));
   return said.size > 0 ? [...said].join("\n") : text;
 }
 

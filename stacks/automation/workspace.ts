@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { LocalWorkspace, Stack, StackNotFoundError } from "@pulumi/pulumi/automation/index.js";
-import { InputError } from "../../platform/input-error.js";
+import { InputError, messageOf } from "../../platform/input-error.js";
 import type { StateResource } from "../review/index.js";
 import { anchorBackend, anchorFiles, projectBackend } from "./backend.js";
 import { AutomationError, CancelledError, EngineError } from "./errors.js";
@@ -33,7 +33,12 @@ async function openWorkspace(workDir: string, source: StackSource, options: Stac
 
 /** The folder that Pulumi is logged in to, if it is a folder. */
 async function loginOf(workspace: LocalWorkspace): Promise<string | undefined> {
-  const { url } = await workspace.whoAmI();
+  const { url } = await workspace.whoAmI().catch((error: unknown) => {
+    // A relative folder is not found from here, and Pulumi says which one it tried.
+    const [, url] = /state directory "(file:\/\/[^"/][^"]*)"/.exec(messageOf(error)) ?? [];
+    if (url === undefined) throw error;
+    return { url };
+  });
   return url?.startsWith("file://") ? url : undefined;
 }
 
