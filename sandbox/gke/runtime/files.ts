@@ -4,9 +4,9 @@ export class Link {
   constructor(readonly target: string) {}
 }
 
-/** A program. The command table says what it does, by its name. */
+/** A program. The command table says what it does. */
 export class Program {
-  constructor(readonly name: string) {}
+  constructor(readonly command: string) {}
 }
 
 /** A file that can be listed but not read, like an empty slot of a GID table. */

@@ -22,8 +22,8 @@ export async function spawn(parent: Parent, argv: string[]): Promise<number> {
   const entry = parent.container.files.find(absolute(parent.cwd, path));
   if (!(entry instanceof Program)) return spawn(parent, ["/bin/sh", path, ...args]);
   const { commands, tools } = parent.container.pod.fleet;
-  const tool = tools.get(entry.name);
-  return run(parent, tool ? probing(tool) : (commands.get(entry.name) ?? notFound), name, args);
+  const tool = tools.get(entry.command);
+  return run(parent, tool ? probing(tool) : (commands.get(entry.command) ?? notFound), name, args);
 }
 
 export async function run(parent: Parent, command: Command, name: string, args: string[]): Promise<number> {
