@@ -18,7 +18,7 @@ export function procFiles(container: Container): Directory {
     meminfo: `MemTotal:       ${node.machine.memoryGiB * 1024 ** 2} kB\n`,
     uptime: () => `${process.uptime().toFixed(2)} 0.00\n`,
     modules: () => lines(kernelModules(container).map((name) => `${name} 131072 0 - Live 0x0000000000000000`)),
-    driver: () => (node.driverVersion ? { nvidia: { version: driverBanner(container) } } : {}),
+    driver: (): Directory => (node.driverVersion ? { nvidia: { version: driverBanner(container) } } : {}),
   };
 }
 
