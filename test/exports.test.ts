@@ -25,6 +25,13 @@ test.each(examples)("the script for %s passes shellcheck", async (name) => {
   });
 });
 
+test("the script asks nothing of a cluster that it has yet to make", async () => {
+  const script = await provisionScript({ ...loadStackFile(DEMO_STACK), gateway: "internal" });
+  const [before] = script.split("gcloud container clusters create");
+  expect(before).toContain("--purpose=REGIONAL_MANAGED_PROXY");
+  expect(before).not.toMatch(/clusters describe|kubectl --context/);
+});
+
 test("a hostile value stays text in the script", async () => {
   const dir = scratch();
   const hostile = "a'\"$(touch pwned)`touch pwned`;touch pwned\nEND\ntouch pwned\n#";

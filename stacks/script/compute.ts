@@ -41,13 +41,22 @@ export function subnet(inputs: Inputs): string {
   return step(`Subnet ${String(inputs.name)}.`, create("networks subnets create", inputs, SUBNET));
 }
 
-/** The VPC is asked of the cluster, since for an existing cluster the plan cannot know it. */
+/** For an existing cluster the plan cannot know the VPC, so the script asks. */
 export function proxySubnet(inputs: Inputs, clusterFlags: string[]): string {
+  const describe = [
+    "gcloud",
+    "container",
+    "clusters",
+    "describe",
+    ...clusterFlags,
+    "--format=value(networkConfig.network)",
+  ];
+  const vpc = typeof inputs.network === "string" ? word(inputs.network) : `$(${command(describe)})`;
   const own = { ...inputs, project: undefined, network: undefined };
   const filter = `purpose=REGIONAL_MANAGED_PROXY AND role=ACTIVE AND network~/networks/`;
   return step(
     "The gateway's proxy-only subnet. A VPC can have one active in a region, so one that is there is used.",
-    `vpc=$(${command(["gcloud", "container", "clusters", "describe", ...clusterFlags, "--format=value(networkConfig.network)"])})`,
+    `vpc=${vpc}`,
     `vpc_project=$(echo "$vpc" | cut -d/ -f2)`,
     `active=$(gcloud compute networks subnets list --project="$vpc_project" ${word(`--regions=${String(inputs.region)}`)} \\`,
     `  --filter="${filter}\${vpc##*/}\\$" '--format=value(name)')`,
