@@ -110,7 +110,9 @@ test("shrinking warns with the GPU count, and nodes: 0 parks the pool", async ()
   expect(succeeded(await box.pulumi("preview")).stdout).toContain("gives up 1 node with 8 GPUs");
   pools(({ h200 }) => (h200.nodes = 0));
   set("lasting", true);
-  expect(succeeded(await box.up()).stdout).toContain("Parking pool h200 gives up 2 nodes with 16 GPUs");
+  const { stdout, writes } = succeeded(await watching(box.up()));
+  expect(stdout).toContain("Parking pool h200 gives up 2 nodes with 16 GPUs");
+  expect(writes).toEqual(["POST clusters/pd-h200/nodePools/h200:setSize"]);
   expect((await box.kubectl("get", "nodes", "-o", "name")).stdout).not.toContain("h200-h200");
 });
 
@@ -134,4 +136,29 @@ test("an expendable cluster is replaced with all that is in it", async () => {
 
   succeeded(await box.destroy());
   expect((await box.status()).resources).toEqual([]);
+});
+
+test("a refusal leaves `ready` true, and growth that ends in a stockout makes it false", async () => {
+  await box.close();
+  box = await openSandbox({
+    edit: (config) => Object.assign(config, { "llmd-gke:path": "none", "llmd-gke:pools": { l4: { ...L4 } } }),
+  });
+  succeeded(await box.up());
+  pools(({ l4 }) => (l4.zone = "us-south1-b"));
+  await refused('"pools.l4"');
+  expect((await box.outputs()).ready).toBe(true);
+
+  pools(({ l4 }) => Object.assign(l4, { zone: "us-south1-a", nodes: 4 }));
+  await box.setFaults(["stockout"]);
+  const grown = await watching(box.up());
+  expect(grown.code).not.toBe(0);
+  expect(grown.writes).toEqual(["POST clusters/pd-h200/nodePools/l4:setSize"]);
+  const kubeconfig = expect.stringContaining("gke-gcloud-auth-plugin");
+  expect(await box.outputs()).toMatchObject({ ready: false, summary: { verdict: "unverified" }, kubeconfig });
+  const status = await box.cli("status", box.stackFile, "--json");
+  expect(JSON.parse(status.stdout)).toMatchObject({ ready: false, verdict: "unverified" });
+
+  await box.setFaults([]);
+  succeeded(await box.up());
+  expect(await box.outputs()).toMatchObject({ ready: true, summary: { coverage: { nodes: { measured: 4 } } } });
 });

@@ -29,7 +29,6 @@ const FILLED_IN_BY_GKE = [
   "initialNodeCount",
   "nodeConfig.ephemeralStorageLocalSsdConfig",
   "nodeConfig.localNvmeSsdBlockConfig",
-  "nodeConfig.shieldedInstanceConfig",
   `nodeConfig.labels["${LABELS.networkProfile}"]`,
 ];
 
@@ -44,7 +43,9 @@ const regionOf = (location: string): string => location.split("-").slice(0, 2).j
 /** `CLUSTER-POOL`, cut to Compute Engine's 63 characters with a digest to keep it unique. */
 function policyName(cluster: string, pool: string): string {
   const full = `${cluster}-${pool}`;
-  return full.length <= 63 ? full : `${full.slice(0, 54)}-${createHash("sha256").update(full).digest("hex").slice(0, 8)}`;
+  return full.length <= 63
+    ? full
+    : `${full.slice(0, 54)}-${createHash("sha256").update(full).digest("hex").slice(0, 8)}`;
 }
 
 /** A GPU or TPU node pool. */
@@ -90,7 +91,10 @@ export class AcceleratorPool extends pulumi.ComponentResource {
   private warnIfStillRunning(): void {
     this.nodePool.nodeCount.apply(async (running) => {
       if (!running) return;
-      await pulumi.log.warn(`Pool ${this.spec.name} still has ${running} nodes, which bill. Update again to park them.`, this);
+      await pulumi.log.warn(
+        `Pool ${this.spec.name} still has ${running} nodes, which bill. Update again to park them.`,
+        this,
+      );
     });
   }
 }

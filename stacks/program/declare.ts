@@ -11,6 +11,7 @@ import { handoffFor } from "../handoff/index.js";
 import { deadlineSeconds } from "./deadline.js";
 import { declareNamespace } from "./namespace.js";
 import { declarePools } from "./pools.js";
+import { unverifiedUntilGated } from "./provisional.js";
 import { declareSite, inside, type Site } from "./site.js";
 import type { Survey } from "./survey.js";
 
@@ -48,6 +49,7 @@ function gatedPool({ spec, nodePool }: AcceleratorPool, config: StackConfig) {
 export function declareStack(config: StackConfig, survey: Survey): StackOutputs {
   const { tenants } = survey;
   const guard = new Guard("guard", { config, workloads: tenants.workloads });
+  unverifiedUntilGated(guard, config.cluster.name);
   const site = declareSite(config, survey, guard);
   const namespace = declareNamespace(config, site);
   const gateway = declareGateway(config, site);
