@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import type { KubernetesObject, V1Job } from "@kubernetes/client-node";
+import type { KubernetesObject } from "@kubernetes/client-node";
 import { WebSocketServer } from "ws";
 import { serveExec } from "../sandbox/gke/kubelet/exec.js";
 import type { SimulatedPool } from "./simulated-pool.js";
@@ -58,7 +58,7 @@ export async function serveApi(pool: SimulatedPool): Promise<{ url: string; clos
     const object = (await json(request)) as KubernetesObject;
     if (request.method === "POST" && objects.has(object.metadata?.name ?? "")) return [409, {}];
     put(plural, object);
-    if (plural === "jobs") put("pods", pool.start(object as V1Job));
+    if (plural === "jobs") put("pods", pool.start(object));
     return [200, object];
   }
 

@@ -37,7 +37,10 @@ test("Getting started takes a checkout's own Pulumi project from nothing to read
   const box = await openSandbox();
   onTestFinished(() => box.close());
   const [cwd, prefix] = [scratchDir(), scratchDir()];
-  cpSync(inPackage(), cwd, { recursive: true, filter: (path) => !/^(node_modules|\.tools|\.git)$/.test(basename(path)) });
+  cpSync(inPackage(), cwd, {
+    recursive: true,
+    filter: (path) => !/^(node_modules|\.tools|\.git)$/.test(basename(path)),
+  });
   symlinkSync(inPackage("node_modules"), join(cwd, "node_modules"));
   const env = {
     PATH: `${prefix}/bin:${box.env.PATH}`,
@@ -57,8 +60,15 @@ test("Getting started takes a checkout's own Pulumi project from nothing to read
 
 test("every link between the docs leads to a file, and to a heading where it names one", () => {
   const anchorsOf = (page) =>
-    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
-  const pages = ["README.md", ...readdirSync(inPackage("docs")).map((name) => `docs/${name}`)].filter((name) => name.endsWith(".md"));
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const pages = ["README.md", ...readdirSync(inPackage("docs")).map((name) => `docs/${name}`)].filter((name) =>
+    name.endsWith(".md"),
+  );
   const broken = pages.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)]
       .filter(([, file, anchor]) => {
