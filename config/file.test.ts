@@ -16,7 +16,9 @@ function load(content) {
   return loadStackFile(file);
 }
 
-const bomb = ["a0: &a0 [x, x]", ...Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)].join("\n");
+const bomb = ["a0: &a0 [x, x]", ...Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`)].join(
+  "\n",
+);
 
 test.each([
   ["a byte-order mark", `\uFEFF${clean}`],
@@ -30,7 +32,10 @@ test.each([
   ["empty optional keys", `${clean}  llmd-gke:guide:\n  llmd-gke:gates:\n`],
   ["a mapping set as JSON text", clean.replace("\n    name: pd-h200", ` '{"name": "pd-h200"}'`)],
   ["a merge key", `base: &base { nodes: 2 }\n${clean.replace("nodes: 2", "<<: *base")}`],
-  ["secrets and other packages' keys", `encryptionsalt: v1:abc\n${clean}  gcp:credentials:\n    secure: v1:abc\n  aws:region: x\n`],
+  [
+    "secrets and other packages' keys",
+    `encryptionsalt: v1:abc\n${clean}  gcp:credentials:\n    secure: v1:abc\n  aws:region: x\n`,
+  ],
 ])("a file with %s reads as the clean one", (_, content) => {
   expect(load(content)).toEqual(loadStackFile(EXAMPLE));
 });
@@ -39,8 +44,8 @@ test.each([
   ["lower case", clean.replace("name: pd-h200", "name: PD-H200"), /"PD-H200".*lower-case/],
   ["a decimal comma", clean.replace("nodes: 2", "nodes: 2,0"), /"2,0".*whole number/],
   ["tabs", clean.replace("      nodes", "\tnodes"), /Line \d+ is indented with a tab/],
-["a no-break space", clean.replace("name: ", "name:\u00a0"), /Line 8 has a no-break space/],
-["a Markdown fence", "```yaml\n" + clean + "```", /Line 1 is a Markdown fence/],
+  ["a no-break space", clean.replace("name: ", "name:\u00a0"), /Line 8 has a no-break space/],
+  ["a Markdown fence", "```yaml\n" + clean + "```", /Line 1 is a Markdown fence/],
   ["a key given twice", `${clean}  llmd-gke:path: none\n`, /unique.*line \d+/],
   ["an empty file", "", /no `config:`/],
   ["an oversized file", clean + "#".repeat(300_000), /larger than 256 KiB/],

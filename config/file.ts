@@ -66,7 +66,10 @@ function parseYaml(text: string, name: string): unknown {
 const PASTE_DEBRIS = [
   [/^```/, "is a Markdown fence. Remove it."],
   [/^ *\t\s*[^\s#]/, "is indented with a tab. Use spaces."],
-  [/^ *(?:[\w:-]+:|-)?\u00a0/, "has a no-break space, as text copied from a web page may. Type an ordinary space in its place."],
+  [
+    /^ *(?:[\w:-]+:|-)?\u00a0/,
+    "has a no-break space, as text copied from a web page may. Type an ordinary space in its place.",
+  ],
 ] as const;
 
 /** YAML's own messages for these point somewhere else. */

@@ -56,7 +56,11 @@ function withDerivedDefaults(settings: Settings): StackConfig {
   // It follows from the path alone, so that adding a pool never changes the cluster.
   const version = cluster.version ?? (path === "dra" && !cluster.existing ? GKE_FLOORS.gpuDra.from[0] : undefined);
   const topologyLabels = settings.topologyLabels ?? (guide === "pd-disaggregation" || guide === "wide-ep");
-  return { ...settings, topologyLabels, cluster: { ...cluster, location: cluster.location ?? region, ...(version && { version }) } };
+  return {
+    ...settings,
+    topologyLabels,
+    cluster: { ...cluster, location: cluster.location ?? region, ...(version && { version }) },
+  };
 }
 
 function validate(values: unknown, earlier: InputProblem[]): StackConfig {

@@ -9,7 +9,13 @@ export const H200 = {
   reservation: "h200-block",
 };
 
-export const spot = (machineType, more = {}) => ({ machineType, zone: "us-south1-b", nodes: 2, capacity: "spot", ...more });
+export const spot = (machineType, more = {}) => ({
+  machineType,
+  zone: "us-south1-b",
+  nodes: 2,
+  capacity: "spot",
+  ...more,
+});
 
 /** The `config` of a valid stack file, with some of our keys replaced. */
 export function rawStack(keys = {}) {
@@ -28,7 +34,8 @@ export function mistakesIn(load): Record<string, string> {
   try {
     load();
   } catch (error) {
-    if (error instanceof InputError) return Object.fromEntries(error.errors.map(({ path, message }) => [path, message]));
+    if (error instanceof InputError)
+      return Object.fromEntries(error.errors.map(({ path, message }) => [path, message]));
     throw error;
   }
   return {};

@@ -4,7 +4,8 @@ export function fakeCluster(objects = {}) {
   const find = (kind, name) => of(kind).find(({ metadata }) => metadata.name === name);
   return {
     objects,
-    list: async (kind, { namespace } = {}) => of(kind).filter(({ metadata }) => !namespace || metadata.namespace === namespace),
+    list: async (kind, { namespace } = {}) =>
+      of(kind).filter(({ metadata }) => !namespace || metadata.namespace === namespace),
     get: async (kind, { name }) => find(kind, name),
     create: async (kind, object) => void (find(kind, object.metadata.name) ?? of(kind).push(object)),
     delete: async (kind, { name }) => void (objects[kind] = of(kind).filter(({ metadata }) => metadata.name !== name)),

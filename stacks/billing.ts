@@ -29,7 +29,17 @@ export interface Billing {
 
 function billedPool({ name, machineType, zone, capacity, reservation, nodes, autoscaled, machine }: Pool): BilledPool {
   const counts = { gpus: nodes * machine.gpus, tpuChips: nodes * (machine.tpu?.chips ?? 0) };
-  return { name, machineType, zone, capacity, reservation, nodes, autoscaled, accelerator: machine.accelerator, ...counts };
+  return {
+    name,
+    machineType,
+    zone,
+    capacity,
+    reservation,
+    nodes,
+    autoscaled,
+    accelerator: machine.accelerator,
+    ...counts,
+  };
 }
 
 function* otherCosts({ cluster, network }: StackConfig): Iterable<string> {
@@ -41,14 +51,19 @@ function* otherCosts({ cluster, network }: StackConfig): Iterable<string> {
 
 function* notes(config: StackConfig, pools: Pool[]): Iterable<string> {
   for (const { name, machine, nicAttachment, autoscaled } of pools) {
-    if (machine.rdma && nicAttachment === "none") yield `Pool ${name}: path is none, so its RDMA NICs are not attached.`;
-    if (!machine.rdma && machine.gpus > 0) yield `Pool ${name}: ${lacksRdma(machine)}. Traffic between nodes takes TCP.`;
-    if (autoscaled) yield `Pool ${name} starts with no nodes, so the stack is unverified until some run and are measured.`;
+    if (machine.rdma && nicAttachment === "none")
+      yield `Pool ${name}: path is none, so its RDMA NICs are not attached.`;
+    if (!machine.rdma && machine.gpus > 0)
+      yield `Pool ${name}: ${lacksRdma(machine)}. Traffic between nodes takes TCP.`;
+    if (autoscaled)
+      yield `Pool ${name} starts with no nodes, so the stack is unverified until some run and are measured.`;
   }
-  if (pools.some(({ reservation }) => reservation)) yield "A reservation bills whether or not it is used, and a destroy leaves it.";
+  if (pools.some(({ reservation }) => reservation))
+    yield "A reservation bills whether or not it is used, and a destroy leaves it.";
   const zones = new Set(pools.filter(({ nicAttachment }) => nicAttachment !== "none").map(({ zone }) => zone));
   if (zones.size > 1) yield `RDMA does not cross zones, and the pools are in ${[...zones].join(" and ")}.`;
-  if (config.cluster.autoUpgrade) yield "GKE may upgrade nodes in the maintenance window. The next update measures them again.";
+  if (config.cluster.autoUpgrade)
+    yield "GKE may upgrade nodes in the maintenance window. The next update measures them again.";
 }
 
 export function billingOf(config: StackConfig): Billing {
@@ -64,9 +79,21 @@ export function billingOf(config: StackConfig): Billing {
   };
 }
 
-function poolLine({ name, machineType, zone, capacity, reservation, nodes, autoscaled, accelerator, gpus, tpuChips }: BilledPool): string {
+function poolLine({
+  name,
+  machineType,
+  zone,
+  capacity,
+  reservation,
+  nodes,
+  autoscaled,
+  accelerator,
+  gpus,
+  tpuChips,
+}: BilledPool): string {
   if (nodes === 0) return `pool ${name}: parked, with no ${machineType} nodes`;
-  const devices = tpuChips > 0 ? `${tpuChips} ${accelerator} chips` : `${gpus} ${accelerator} ${gpus === 1 ? "GPU" : "GPUs"}`;
+  const devices =
+    tpuChips > 0 ? `${tpuChips} ${accelerator} chips` : `${gpus} ${accelerator} ${gpus === 1 ? "GPU" : "GPUs"}`;
   const model = reservation ? `${capacity} ${reservation}` : capacity;
   return `pool ${name}: ${autoscaled ? "up to " : ""}${nodes} × ${machineType} (${devices}) in ${zone}, ${model}`;
 }

@@ -13,7 +13,12 @@ function ownName({ name, inputs }: PlannedResource): string {
 function render({ resources, billing }: Plan): string {
   const width = Math.max(...resources.map(({ type }) => type.length));
   const lines = resources.map((resource) => `  ${resource.type.padEnd(width)}  ${ownName(resource)}`);
-  return [`The stack file is valid. It makes ${resources.length} resources:`, ...lines, "", renderBilling(billing)].join("\n");
+  return [
+    `The stack file is valid. It makes ${resources.length} resources:`,
+    ...lines,
+    "",
+    renderBilling(billing),
+  ].join("\n");
 }
 
 export function register(program: Command): void {

@@ -30,7 +30,9 @@ export const stackSchema = z.strictObject({
   topologyLabels: z
     .boolean()
     .optional()
-    .describe("Copies each node's topology labels onto the namespace's model servers, where llm-d's router reads them. On by default under the guides `pd-disaggregation` and `wide-ep`."),
+    .describe(
+      "Copies each node's topology labels onto the namespace's model servers, where llm-d's router reads them. On by default under the guides `pd-disaggregation` and `wide-ep`.",
+    ),
   lasting: z.boolean().default(false).describe("Protects the cluster and its pools from deletion, even by a destroy."),
   expendable: z
     .array(text(/^(?:cluster|pools\.[a-z][-a-z0-9]*)$/, "cluster, or pools.NAME"))

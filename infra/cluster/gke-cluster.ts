@@ -49,7 +49,9 @@ function clusterInputs(args: GkeClusterArgs, settings: ClusterConfig): gcp.conta
     enableShieldedNodes: !bareMetal,
     gatewayApiConfig: gatewayApi ? { channel: "CHANNEL_STANDARD" } : undefined,
     privateClusterConfig: { enablePrivateNodes: settings.privateNodes },
-    controlPlaneEndpointsConfig: settings.dnsEndpoint ? { dnsEndpointConfig: { allowExternalTraffic: true } } : undefined,
+    controlPlaneEndpointsConfig: settings.dnsEndpoint
+      ? { dnsEndpointConfig: { allowExternalTraffic: true } }
+      : undefined,
     // GKE insists on a first pool. It lives for minutes, but needs an identity that the project allows.
     initialNodeCount: 1,
     removeDefaultNodePool: true,
@@ -64,11 +66,19 @@ function systemPoolInputs(cluster: ClusterRef, { systemPool }: ClusterConfig): g
     ...inCluster(cluster),
     name: SYSTEM_POOL,
     initialNodeCount: 1,
-    autoscaling: { totalMinNodeCount: systemPool.minNodes, totalMaxNodeCount: systemPool.maxNodes, locationPolicy: "ANY" },
+    autoscaling: {
+      totalMinNodeCount: systemPool.minNodes,
+      totalMaxNodeCount: systemPool.maxNodes,
+      locationPolicy: "ANY",
+    },
     management: { autoRepair: true, autoUpgrade: cluster.autoUpgrade },
     networkConfig: { enablePrivateNodes: cluster.privateNodes },
     upgradeSettings: { maxSurge: 1, maxUnavailable: 0 },
-    nodeConfig: { machineType: systemPool.machineType, imageType: "COS_CONTAINERD", ...nodeIdentity(cluster.nodeServiceAccount) },
+    nodeConfig: {
+      machineType: systemPool.machineType,
+      imageType: "COS_CONTAINERD",
+      ...nodeIdentity(cluster.nodeServiceAccount),
+    },
   };
 }
 
@@ -96,7 +106,10 @@ export class GkeCluster extends pulumi.ComponentResource {
     const kept = { parent: this, ...FIXED_NAME, protect: args.lasting || undefined };
 
     // With the default pool gone, `nodeConfig` reads back as another pool's, and the difference would replace the cluster.
-    this.cluster = new gcp.container.Cluster(name, clusterInputs(args, settings), { ...kept, ignoreChanges: ["nodeConfig"] });
+    this.cluster = new gcp.container.Cluster(name, clusterInputs(args, settings), {
+      ...kept,
+      ignoreChanges: ["nodeConfig"],
+    });
     const ref = {
       project: args.project,
       location: settings.location,

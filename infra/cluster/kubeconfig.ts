@@ -20,7 +20,9 @@ export function kubeconfigFor(project: string, location: string, cluster: string
     {
       apiVersion: "v1",
       kind: "Config",
-      clusters: [{ name, cluster: { server: `https://${endpoint.host}`, "certificate-authority-data": endpoint.caCertificate } }],
+      clusters: [
+        { name, cluster: { server: `https://${endpoint.host}`, "certificate-authority-data": endpoint.caCertificate } },
+      ],
       users: [{ name, user: { exec } }],
       contexts: [{ name, context: { cluster: name, user: name } }],
       "current-context": name,

@@ -15,7 +15,11 @@ export function maintenancePolicy(cluster: ClusterConfig): gcp.types.input.conta
   const { days, startHourUtc, hours } = cluster.maintenanceWindow;
   const byDay = [...new Set(days)].map((day) => day.slice(0, 2).toUpperCase()).join(",");
   return {
-    recurringWindow: { startTime: at(startHourUtc), endTime: at(startHourUtc + hours), recurrence: `FREQ=WEEKLY;BYDAY=${byDay}` },
+    recurringWindow: {
+      startTime: at(startHourUtc),
+      endTime: at(startHourUtc + hours),
+      recurrence: `FREQ=WEEKLY;BYDAY=${byDay}`,
+    },
     maintenanceExclusions: cluster.autoUpgrade || cluster.releaseChannel === "none" ? undefined : [HOLD_NODE_UPGRADES],
   };
 }

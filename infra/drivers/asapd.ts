@@ -48,7 +48,11 @@ export class Asapd extends pulumi.ComponentResource {
       ...PRIVILEGED,
     };
     const volumes = [...MOUNTS.volumes, { name: "hugepages", emptyDir: { medium: "HugePages-2Mi" } }];
-    this.daemonSet = poolDaemonSet(`${name}-asapd`, { role: "asapd", cluster, pool, pod: { containers: [daemon], volumes } }, this);
+    this.daemonSet = poolDaemonSet(
+      `${name}-asapd`,
+      { role: "asapd", cluster, pool, pod: { containers: [daemon], volumes } },
+      this,
+    );
     this.registerOutputs({});
   }
 }

@@ -11,6 +11,7 @@ export interface DraDriverArgs {
   cluster: string;
   /** Default: `gpus`. */
   mode?: DraDriverMode;
+  /** LLMD_GKE_CHART_REPOSITORY overrides it. */
   repository?: string;
   version?: string;
   /** A registry path that takes the place of the image's registry host. */
@@ -68,7 +69,8 @@ export class DraDriver extends pulumi.ComponentResource {
 
   constructor(name: string, args: DraDriverArgs, opts?: pulumi.ComponentResourceOptions) {
     super("llmd-gke:index:DraDriver", name, {}, opts);
-    const { cluster, mode = "gpus", repository = DRA_CHART.repository, version = DRA_CHART.version, imageMirror } = args;
+    const { cluster, mode = "gpus", version = DRA_CHART.version, imageMirror } = args;
+    const repository = process.env.LLMD_GKE_CHART_REPOSITORY || (args.repository ?? DRA_CHART.repository);
     const child = { parent: this, ...FIXED_NAME };
     const metadata = { name: DRA_DRIVER_NAMESPACE, labels: { [LABELS.cluster]: cluster } };
     this.namespace = new k8s.core.v1.Namespace(name, { metadata }, child);
@@ -95,7 +97,11 @@ export class DraDriver extends pulumi.ComponentResource {
   }
 
   private allowCriticalPods(name: string): k8s.core.v1.ResourceQuota {
-    const critical = { scopeName: "PriorityClass", operator: "In", values: ["system-node-critical", "system-cluster-critical"] };
+    const critical = {
+      scopeName: "PriorityClass",
+      operator: "In",
+      values: ["system-node-critical", "system-cluster-critical"],
+    };
     return new k8s.core.v1.ResourceQuota(
       name,
       {

@@ -30,7 +30,11 @@ export class GibInstaller extends pulumi.ComponentResource {
     super("llmd-gke:index:GibInstaller", name, {}, opts);
     const { cluster, pool, machineType, images } = args;
     const machine = MACHINES[machineType];
-    const install = { name: "nccl-rdma-installer", image: imageFor("gib", machine, images), command: ["/bin/sh", "-c", SCRIPT] };
+    const install = {
+      name: "nccl-rdma-installer",
+      image: imageFor("gib", machine, images),
+      command: ["/bin/sh", "-c", SCRIPT],
+    };
     const pod = installThenIdle(install, MOUNTS, imageFor("pause", machine, images));
     this.daemonSet = poolDaemonSet(`${name}-gib`, { role: "gib", cluster, pool, pod }, this);
     this.registerOutputs({});

@@ -30,7 +30,8 @@ const ENV = envOf({
 
 /** A loaded driver may be in use, so it is left alone. */
 function installScript(version: string): string {
-  if (!/^[\w.]+$/.test(version)) throw new Error(`"${version}" is not a driver version. Use latest, default or one like 570.124.06.`);
+  if (!/^[\w.]+$/.test(version))
+    throw new Error(`"${version}" is not a driver version. Use latest, default or one like 570.124.06.`);
   return [
     "set -e",
     "if grep -q '^nvidia' /proc/modules; then echo 'An NVIDIA driver is loaded already.'; exit 0; fi",

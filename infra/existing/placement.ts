@@ -23,7 +23,9 @@ function expectedLabels(cluster: string, pool: Pool): Labels {
 function satisfies(labels: Labels, { key, operator, values = [] }: V1NodeSelectorRequirement): boolean {
   const value = labels[key];
   const listed = value !== undefined && values.includes(value);
-  return { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined }[operator] ?? false;
+  return (
+    { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined }[operator] ?? false
+  );
 }
 
 /** Whether a DaemonSet's pod will run on the nodes of a pool that does not exist yet. */
@@ -31,7 +33,9 @@ export function landsOn(pod: V1PodSpec, cluster: string, pool: Pool): boolean {
   const labels = expectedLabels(cluster, pool);
   const terms = pod.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const selected = Object.entries(pod.nodeSelector ?? {}).every(([key, value]) => labels[key] === value);
-  const attracted = terms?.some((term) => !term.matchFields && term.matchExpressions?.every((rule) => satisfies(labels, rule)));
+  const attracted = terms?.some(
+    (term) => !term.matchFields && term.matchExpressions?.every((rule) => satisfies(labels, rule)),
+  );
   const tolerated = nodeTaints(pool).every((taint) =>
     pod.tolerations?.some(({ key, operator, value }) =>
       operator === "Exists" ? !key || key === taint.key : key === taint.key && value === taint.value,

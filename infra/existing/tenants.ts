@@ -77,7 +77,8 @@ async function theirFabric(api: Cluster, rails: number): Promise<FabricRef | und
   const named = (objects: AnyObject[], name: unknown) => objects.find(({ metadata }) => metadata?.name === name)?.spec;
   const attachment = (name: string): Attachment => {
     const spec = named(parameters, (named(networks, name)?.parametersRef as { name?: string } | undefined)?.name);
-    if (typeof spec?.vpc === "string" && typeof spec.vpcSubnet === "string") return { vpc: spec.vpc, subnet: spec.vpcSubnet };
+    if (typeof spec?.vpc === "string" && typeof spec.vpcSubnet === "string")
+      return { vpc: spec.vpc, subnet: spec.vpcSubnet };
     throw InputError.at(
       "llmd-gke:path",
       `The cluster has some of Path B's Networks, but no working ${name}. Complete the set (${names.join(", ")}), or remove it.`,

@@ -7,11 +7,17 @@ import { fakeCluster } from "../cluster.fixture.js";
 import { checkGateway, handler } from "./handler.js";
 
 const holding = (name, type, status = "True") => ({ metadata: { name }, status: { conditions: [{ type, status }] } });
-const CRD = { kind: "CustomResourceDefinition", ...holding("inferencepools.inference.networking.k8s.io", "Established") };
+const CRD = {
+  kind: "CustomResourceDefinition",
+  ...holding("inferencepools.inference.networking.k8s.io", "Established"),
+};
 
 const folder = mkdtempSync(join(tmpdir(), "llmd-gke-gateway-"));
 const manifest = join(folder, "manifests.yaml");
-writeFileSync(manifest, [{ kind: "CustomResourceDefinition", metadata: { name: "other" } }, CRD].map((o) => stringify(o)).join("---\n"));
+writeFileSync(
+  manifest,
+  [{ kind: "CustomResourceDefinition", metadata: { name: "other" } }, CRD].map((o) => stringify(o)).join("---\n"),
+);
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const OLD = { className: "gke-l7-rilb", gkeVersion: "1.33.4-gke.1", manifest, timeoutSeconds: 0 };

@@ -28,16 +28,25 @@ function* poolImpacts(name: string, old: PoolFootprint, next: PoolFootprint | un
   }
   const replacing = differences(old.replaces, next.replaces);
   if (replacing) {
-    yield { resource, effect: "replace", message: `Changing ${replacing} replaces pool ${name}, and deletes its ${all} first.` };
+    yield {
+      resource,
+      effect: "replace",
+      message: `Changing ${replacing} replaces pool ${name}, and deletes its ${all} first.`,
+    };
     return;
   }
   if (next.nodes < old.nodes) {
-    const verb = next.nodes === 0 ? `Parking pool ${name}` : `Shrinking pool ${name} from ${old.nodes} to ${next.nodes}`;
+    const verb =
+      next.nodes === 0 ? `Parking pool ${name}` : `Shrinking pool ${name} from ${old.nodes} to ${next.nodes}`;
     yield { resource, effect: "shrink", message: `${verb} gives up ${sizeOf(old, old.nodes - next.nodes)}.` };
   }
   const rolling = differences(old.rolls, next.rolls);
   if (rolling && old.nodes > 0 && next.nodes > 0) {
-    yield { resource, effect: "roll", message: `Changing ${rolling} recreates pool ${name}'s ${all}, one node at a time.` };
+    yield {
+      resource,
+      effect: "roll",
+      message: `Changing ${rolling} recreates pool ${name}'s ${all}, one node at a time.`,
+    };
   }
 }
 
@@ -50,7 +59,9 @@ export function compareFootprints(olds: Footprint, news: Footprint): Impact[] {
     const lost = pools.map(([pool, old]) => ` Pool ${pool} loses its ${sizeOf(old, old.nodes)}.`).join("");
     return [{ resource: "cluster", effect: "replace", message: `Changing ${replacing} ${action}.${lost}` }];
   }
-  return pools.flatMap(([name, old]) => [...poolImpacts(name, old, Object.hasOwn(news.pools, name) ? news.pools[name] : undefined)]);
+  return pools.flatMap(([name, old]) => [
+    ...poolImpacts(name, old, Object.hasOwn(news.pools, name) ? news.pools[name] : undefined),
+  ]);
 }
 
 export const losesResource = ({ effect }: Impact): boolean => effect === "replace" || effect === "remove";

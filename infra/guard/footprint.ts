@@ -22,7 +22,9 @@ export interface Footprint {
 }
 
 function valuesOf(settings: Record<string, string | number | boolean | undefined>): Values {
-  return Object.fromEntries(Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])));
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+  );
 }
 
 function clusterFootprint({ project, region, cluster, network }: StackConfig): Values {

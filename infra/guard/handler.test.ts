@@ -25,7 +25,11 @@ test.each([
   ["pools.h200", "driverVersion", pool({ driverVersion: "570.124.06" })],
   ["pools.h200", "placement (not set to compact)", pool({ placement: "compact" })],
   ["pools.h200", "path (dra to multinet)", { path: "multinet" }],
-  ["pools.h200", "nodeServiceAccount", { cluster: { name: "demo", nodeServiceAccount: "n@acme-ml.iam.gserviceaccount.com" } }],
+  [
+    "pools.h200",
+    "nodeServiceAccount",
+    { cluster: { name: "demo", nodeServiceAccount: "n@acme-ml.iam.gserviceaccount.com" } },
+  ],
   ["pools.h200", "Removing or renaming", { pools: { renamed: H200 } }],
   ["pools.h200", "Removing or renaming", { pools: {} }],
   ["cluster", "cluster.name (demo to other)", { cluster: { name: "other" } }],
@@ -35,7 +39,10 @@ test.each([
   const { refusals } = update({ ...change, expendable: ["pools.other"] });
   expect(refusals).toHaveLength(1);
   for (const part of [cause, "2 nodes with 16 GPUs", `add "${resource}"`]) expect(refusals[0]).toContain(part);
-  expect(update({ ...change, expendable: [resource] })).toEqual({ refusals: [], warnings: [expect.stringContaining(cause)] });
+  expect(update({ ...change, expendable: [resource] })).toEqual({
+    refusals: [],
+    warnings: [expect.stringContaining(cause)],
+  });
 });
 
 test("an expendable cluster does not make its pools expendable, nor the reverse", () => {

@@ -11,7 +11,10 @@ export interface GuardInputs {
 
 function refusal({ resource, message }: Impact) {
   const consent = `add "${resource}" to the list llmd-gke:expendable`;
-  return { property: "footprint", reason: `Refused, and nothing was changed. ${message} Put the stack file back or, to accept the loss, ${consent}.` };
+  return {
+    property: "footprint",
+    reason: `Refused, and nothing was changed. ${message} Put the stack file back or, to accept the loss, ${consent}.`,
+  };
 }
 
 /** Asked only on joining: the user's own model servers must not stop a later update from parking a pool. */

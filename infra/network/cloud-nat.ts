@@ -16,10 +16,18 @@ export class CloudNat extends pulumi.ComponentResource {
   readonly router: gcp.compute.Router;
   readonly nat: gcp.compute.RouterNat;
 
-  constructor(name: string, { project, region, cluster, network }: CloudNatArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { project, region, cluster, network }: CloudNatArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("llmd-gke:index:CloudNat", name, {}, opts);
     const child = { parent: this, ...FIXED_NAME };
-    this.router = new gcp.compute.Router(name, { project, region, name: `${cluster}-router`, network: network.vpc }, child);
+    this.router = new gcp.compute.Router(
+      name,
+      { project, region, name: `${cluster}-router`, network: network.vpc },
+      child,
+    );
     this.nat = new gcp.compute.RouterNat(
       name,
       {

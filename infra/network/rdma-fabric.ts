@@ -48,7 +48,14 @@ export class RdmaFabric extends pulumi.ComponentResource implements FabricRef {
     const vpc = (part: string, networkProfile?: string) =>
       new gcp.compute.Network(
         `${name}-${part}`,
-        { project, name: `${cluster}-${part}`, description: madeFor(cluster), autoCreateSubnetworks: false, mtu: MTU, networkProfile },
+        {
+          project,
+          name: `${cluster}-${part}`,
+          description: madeFor(cluster),
+          autoCreateSubnetworks: false,
+          mtu: MTU,
+          networkProfile,
+        },
         child,
       );
     const attach = (part: string, network: gcp.compute.Network, ipCidrRange: string): Attachment => {

@@ -40,5 +40,8 @@ export function draDriverMode({ gpuAllocation, machine }: Pool): DraDriverMode |
 
 /** The RDMA subnets that Path B needs for these pools. */
 export function railsNeeded(pools: Pool[]): number {
-  return Math.max(0, ...pools.map((pool) => (pool.nicAttachment === "multi-network" ? (pool.machine.rdma?.nics ?? 0) : 0)));
+  return Math.max(
+    0,
+    ...pools.map((pool) => (pool.nicAttachment === "multi-network" ? (pool.machine.rdma?.nics ?? 0) : 0)),
+  );
 }

@@ -24,7 +24,9 @@ function hardware(pool: Pool): NodeConfig {
     diskSizeGb: pool.diskSizeGb,
     gvnic: { enabled: true },
     ...(machine.gpus > 0 && {
-      guestAccelerators: [{ type: machine.accelerator, count: machine.gpus, gpuDriverInstallationConfig: { gpuDriverVersion } }],
+      guestAccelerators: [
+        { type: machine.accelerator, count: machine.gpus, gpuDriverInstallationConfig: { gpuDriverVersion } },
+      ],
     }),
     // GKE reports built-in disks whether or not they were asked for, and the difference would replace the pool.
     ...(machine.localSsds > 0 && { ephemeralStorageLocalSsdConfig: { localSsdCount: machine.localSsds } }),
@@ -37,7 +39,11 @@ function capacity({ capacity, reservation, autoscaled, maxRunSeconds }: Pool): N
     reservationAffinity:
       reservation === undefined
         ? { consumeReservationType: "NO_RESERVATION" }
-        : { consumeReservationType: "SPECIFIC_RESERVATION", key: "compute.googleapis.com/reservation-name", values: [reservation] },
+        : {
+            consumeReservationType: "SPECIFIC_RESERVATION",
+            key: "compute.googleapis.com/reservation-name",
+            values: [reservation],
+          },
     ...(capacity === "spot" && { spot: true }),
     ...(autoscaled && { flexStart: true }),
     ...(maxRunSeconds !== undefined && { maxRunDuration: `${maxRunSeconds}s` }),
@@ -46,7 +52,10 @@ function capacity({ capacity, reservation, autoscaled, maxRunSeconds }: Pool): N
 
 function size({ autoscaled, nodes }: Pool): Partial<gcp.container.NodePoolArgs> {
   if (!autoscaled || nodes === 0) return { nodeCount: nodes };
-  return { initialNodeCount: 0, autoscaling: { totalMinNodeCount: 0, totalMaxNodeCount: nodes, locationPolicy: "ANY" } };
+  return {
+    initialNodeCount: 0,
+    autoscaling: { totalMinNodeCount: 0, totalMaxNodeCount: nodes, locationPolicy: "ANY" },
+  };
 }
 
 function placement(pool: Pool, policyName: pulumi.Input<string> | undefined) {
@@ -54,12 +63,17 @@ function placement(pool: Pool, policyName: pulumi.Input<string> | undefined) {
   return (policyName ?? tpuTopology ?? pool.placement) ? { type: "COMPACT", policyName, tpuTopology } : undefined;
 }
 
-function nics({ name, nicAttachment, machine }: Pool, fabric?: FabricRef): gcp.types.input.container.NodePoolNetworkConfig {
+function nics(
+  { name, nicAttachment, machine }: Pool,
+  fabric?: FabricRef,
+): gcp.types.input.container.NodePoolNetworkConfig {
   if (nicAttachment === "none") return {};
   if (nicAttachment === "dranet") return { acceleratorNetworkProfile: "auto" };
   const rails = machine.rdma?.nics ?? 0;
   if (fabric === undefined || fabric.rails.length < rails) {
-    throw new Error(`Pool ${name} takes path multinet, so it needs a \`fabric\` with ${rails} rails, such as an RdmaFabric.`);
+    throw new Error(
+      `Pool ${name} takes path multinet, so it needs a \`fabric\` with ${rails} rails, such as an RdmaFabric.`,
+    );
   }
   const attachments = [fabric.gvnic, ...fabric.rails.slice(0, rails)];
   return { additionalNodeNetworkConfigs: attachments.map(({ vpc, subnet }) => ({ network: vpc, subnetwork: subnet })) };

@@ -24,7 +24,9 @@ export function declareNamespace(config: StackConfig, site: Site): pulumi.Resour
   const args = { kubeconfig: site.kubeconfig, cluster: config.cluster.name, name: namespace };
   const home = new WorkloadNamespace("namespace", args, inside(site));
   const opts = insideWithProvider(site, home);
-  const made: pulumi.Resource[] = [...families].map(([name, family]) => new ClaimTemplate(name, { namespace, family }, opts));
+  const made: pulumi.Resource[] = [...families].map(
+    ([name, family]) => new ClaimTemplate(name, { namespace, family }, opts),
+  );
   if (podPreflight) made.push(new PodPreflight("pod-preflight", { namespace }, opts));
   if (topologyLabels) {
     const image = images.labeller ?? mirrored(LABELLER_IMAGE, images.mirror);

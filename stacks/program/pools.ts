@@ -40,12 +40,10 @@ function pathBNetworks(
 function draDriver({ config, site, tenants }: Context, pools: Pool[]): DraDriver | undefined {
   const mode = pools.map(draDriverMode).find(Boolean);
   if (mode === undefined || tenants.draDriver) return undefined;
-  const repository = process.env.LLMD_GKE_CHART_REPOSITORY || config.draChart.repository;
   const args = {
     cluster: config.cluster.name,
     mode,
-    repository,
-    version: config.draChart.version,
+    ...config.draChart,
     imageMirror: config.images.mirror,
   };
   return new DraDriver("dra-driver", args, insideWithProvider(site));

@@ -68,6 +68,7 @@ async function tenantsOf(config: StackConfig, kubeconfig: string): Promise<Tenan
     throw new Error(
       `The Kubernetes API of cluster ${config.cluster.name} could not be read, so nothing was changed: ${messageOf(error)}\n` +
         "Check that gke-gcloud-auth-plugin is installed. If the cluster's address is private, set llmd-gke:cluster.dnsEndpoint to true.",
+      { cause: error },
     );
   }
 }
