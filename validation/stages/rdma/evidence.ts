@@ -40,7 +40,16 @@ interface Reading {
   runs: Ran[];
 }
 
-function readBatch({ pairs, outputs }: Batch, tests: PerftestTest[]): [string, Reading][] {
+/** A batch is read to plan the next round and again to judge, and parsing is a large part of a big fleet's time. */
+const readings = new WeakMap<Batch, [string, Reading][]>();
+
+function readBatch(batch: Batch, tests: PerftestTest[]): [string, Reading][] {
+  const known = readings.get(batch) ?? parseBatch(batch, tests);
+  readings.set(batch, known);
+  return known;
+}
+
+function parseBatch({ pairs, outputs }: Batch, tests: PerftestTest[]): [string, Reading][] {
   const sections = new Map(Object.entries(outputs).map(([node, { stdout }]) => [node, readSections(stdout)]));
   const endOf = (end: NicEnd) => ({ id: jobIdOf(end), sections: sections.get(end.node) ?? readSections("") });
   return pairs.map((pair) => [
@@ -83,7 +92,7 @@ function resultOf(reading: Reading, control: Reading | undefined): PairResult {
 
 /** Each pair's result, from the last batch that ran it. */
 export function readRound({ batches, control }: Round): PairResult[] {
-  const readings = new Map(batches.flatMap((batch) => readBatch(batch, PAIR_TESTS)));
+  const latest = new Map(batches.flatMap((batch) => readBatch(batch, PAIR_TESTS)));
   const controls = new Map(control && readBatch(control, HOST_CONTROL));
-  return [...readings].map(([key, reading]) => resultOf(reading, controls.get(key)));
+  return [...latest].map(([key, reading]) => resultOf(reading, controls.get(key)));
 }
