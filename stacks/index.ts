@@ -14,6 +14,7 @@ export { MACHINES, type Machine, type MachineType, type Path } from "../platform
 export * from "../validation/index.js";
 export * from "./automation/index.js";
 export { billingOf, type Billing } from "./billing.js";
-export { handoffFor } from "./handoff/index.js";
+export { handoffFiles, handoffFor, type Handoff, type HandoffOptions } from "./handoff/index.js";
 export { planStack, type Plan, type PlannedResource } from "./plan.js";
 export { llmdGkeProgram, stackProgram, type StackOutputs } from "./program.js";
+export { provisionScript } from "./script/index.js";
