@@ -1,16 +1,16 @@
 import type { Fault } from "../sandbox/faults.js";
+import { seededHex } from "../sandbox/gke/hardware/noise.js";
 import { checkPool } from "./check-pool.js";
 import { table } from "./table.js";
 
 const RAILS = 8;
 
-/** Every twentieth NIC, in an order that scatters them over nodes and rails. */
+/** One NIC in twenty, by a seeded shuffle. */
 function scatteredNics(nodes: number): Fault[] {
-  const nics = nodes * RAILS;
-  return Array.from({ length: Math.floor(nics / 20) }, (_, count) => {
-    const index = (count * 7919 + 11) % nics;
-    return { kind: "slow-nic", node: Math.floor(index / RAILS), device: index % RAILS };
-  });
+  return Array.from({ length: nodes * RAILS }, (_, index) => ({ index, order: seededHex(`slow/${index}`, 12) }))
+    .sort((a, b) => a.order.localeCompare(b.order))
+    .slice(0, Math.floor((nodes * RAILS) / 20))
+    .map(({ index }) => ({ kind: "slow-nic", node: Math.floor(index / RAILS), device: index % RAILS }));
 }
 
 const SCENARIOS: Record<string, (nodes: number) => Fault[]> = {
