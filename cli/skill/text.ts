@@ -38,7 +38,7 @@ llmd-gke handoff Pulumi.prod.yaml     # what llm-d's deployment needs on this cl
 
 A failed gate leaves the cluster standing, and billing. Tell the user so.
 
-1. Read \`culprits\`: each has a place, a \`cause\` and a \`fix\`. \`suspects\` are NICs that the evidence cannot tell
+1. Read \`culprits\`: each has a place, a \`cause\` and a \`fix\`. \`suspects\` are NICs or nodes that the evidence cannot tell
    apart, so do not present one as the fault.
 2. Read the \`findings\` of each check whose status is \`fail\` or \`inconclusive\`.
 3. The \`evidence\` folder has report.html, with the raw output. \`llmd-gke parse FILE\` explains any saved output of

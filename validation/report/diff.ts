@@ -1,5 +1,5 @@
 import { compareNames, largestMessageGBps } from "./measurements.js";
-import type { Culprit, Curve, NicEnd, NicMeasurement, Report, Status, Verdict } from "./types.js";
+import type { Culprit, Curve, Suspect, NicMeasurement, Report, Status, Verdict } from "./types.js";
 import { placeName, SEVERITY } from "./wording.js";
 
 /** A null side means that the run has no such thing. */
@@ -29,7 +29,7 @@ export interface ReportDiff {
   measurements: MeasurementChange[];
   /** `unconfirmed` are no longer named, but the later run does not show that they are fixed. */
   culprits: { added: Culprit[]; remaining: Culprit[]; cleared: Culprit[]; unconfirmed: Culprit[] };
-  suspects: { added: NicEnd[] };
+  suspects: { added: Suspect[] };
   nodes: { added: string[]; removed: string[] };
 }
 
@@ -112,7 +112,7 @@ function culpritChanges(before: Report, after: Report): ReportDiff["culprits"] {
   };
 }
 
-function newSuspects(before: Report, after: Report): NicEnd[] {
+function newSuspects(before: Report, after: Report): Suspect[] {
   const earlier = new Set(before.suspects.flat().map(placeName));
   const later = new Map(after.suspects.flat().map((end) => [placeName(end), end]));
   return [...later].flatMap(([name, end]) => (earlier.has(name) ? [] : end));

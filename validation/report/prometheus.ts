@@ -53,7 +53,7 @@ function runGauges(report: Report): Gauge[] {
       "1 for each place with a fault.",
       report.culprits.map(({ node, pod, rail, gpu }) => [{ node, pod, rail, gpu }, 1]),
     ),
-    gauge("suspect_groups", "Groups of NICs that the evidence cannot tell apart.", report.suspects.length),
+    gauge("suspect_groups", "Groups of NICs or nodes that the evidence cannot tell apart.", report.suspects.length),
   ];
 }
 

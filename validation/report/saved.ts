@@ -53,7 +53,7 @@ const savedReport: z.ZodType<Report> = z.looseObject({
   coverage: z.looseObject({ nodes: tally, nics: tally }),
   checks,
   culprits: z.array(place.extend({ cause: z.string(), fix: z.string() })),
-  suspects: z.array(z.array(nicEnd)),
+  suspects: z.array(z.array(nicEnd.partial({ rail: true }))),
   preflight: checks,
   measurements: z.looseObject({ nics: z.array(nic), nccl: curves, nixl: curves }),
   evidence: z.string(),

@@ -43,6 +43,12 @@ export interface NicEnd {
   rail: number;
 }
 
+/** A NIC, or a whole node where the test that failed pairs nodes. */
+export interface Suspect {
+  node: string;
+  rail?: number;
+}
+
 export interface Floor {
   value: number;
   basis: "published" | "inferred" | "override";
@@ -87,7 +93,7 @@ export interface Report {
   checks: Check[];
   culprits: Culprit[];
   /** Groups of ends that the evidence cannot tell apart. */
-  suspects: NicEnd[][];
+  suspects: Suspect[][];
   preflight: Check[];
   measurements: { nics: NicMeasurement[]; nccl: Curve[]; nixl: Curve[] };
   /** The folder that holds the evidence. */

@@ -1,4 +1,4 @@
-import type { Check, Culprit, Finding, Floor, NicEnd, Place, Report, Status, Verdict } from "./types.js";
+import type { Check, Culprit, Finding, Floor, Suspect, Place, Report, Status, Verdict } from "./types.js";
 
 export const SIMULATED_NOTICE =
   "SIMULATED: these figures come from a model of the hardware, not from real GPUs or NICs.";
@@ -58,7 +58,7 @@ export function culpritName(culprit: Culprit): string {
   return culprit.rail === undefined ? "the whole fleet" : `rail ${culprit.rail}, on every node`;
 }
 
-export function suspectGroupName(ends: NicEnd[]): string {
+export function suspectGroupName(ends: Suspect[]): string {
   const shown = ends.slice(0, 8).map(placeName).join(" or ");
   return ends.length > 8 ? `${shown}, or ${ends.length - 8} more` : shown;
 }

@@ -1,6 +1,6 @@
 import type { Floor, FloorKey, FloorOverrides } from "../../platform/floors.js";
 import type { Cluster, ExecOptions, ExecResult } from "../gather/cluster.js";
-import type { Check, Culprit, NicEnd, Report } from "../report/types.js";
+import type { Check, Culprit, Suspect, Report } from "../report/types.js";
 
 export type Level = "structure" | "standard" | "full";
 
@@ -109,7 +109,7 @@ export interface JudgeContext {
 export interface Judgement {
   checks: Check[];
   culprits?: Culprit[];
-  suspects?: NicEnd[][];
+  suspects?: Suspect[][];
   rounds?: number;
   loadSeconds?: number;
   measurements?: Partial<Report["measurements"]>;

@@ -47,10 +47,11 @@ export const iperf3Stage: Stage<PairEvidence> = {
 
   judge({ runs }, context) {
     const pairs = runs.map((run) => ({ ...run, ...judgeIperf3Pair(run, context.floor("tcpGbps")) }));
-    const { findings, culprits } = judgePairs(pairs, context.nodes);
+    const { findings, culprits, suspects } = judgePairs(pairs, context.nodes);
     return {
       checks: [checkOf(CHECK, "The pod network carries TCP between nodes", findings)],
       culprits,
+      suspects,
       loadSeconds: loadSecondsOf(pairs, DIRECTIONS.length * IPERF3_DEFAULTS.seconds),
     };
   },

@@ -68,10 +68,11 @@ export const ncclStage: Stage<PairEvidence> = {
   judge({ runs }, context) {
     const floor = context.floor("ncclGBps");
     const pairs = runs.map((run) => ({ ...run, ...judgeNcclPair(run, context.pool, floor) }));
-    const { findings, culprits } = judgePairs(pairs, context.nodes);
+    const { findings, culprits, suspects } = judgePairs(pairs, context.nodes);
     return {
       checks: [checkOf(CHECK, "NCCL between nodes is fast, correct and on RDMA", findings)],
       culprits,
+      suspects,
       loadSeconds: loadSecondsOf(pairs, NCCL_LOAD_SECONDS),
       measurements: { nccl: curvesOf("all_gather", pairs, floor) },
     };

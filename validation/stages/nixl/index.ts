@@ -77,11 +77,12 @@ export const nixlStage: Stage<NixlEvidence> = {
     const tool = NIXL_TOOLS[evidence.tool];
     const floor = context.floor("nixlGBps");
     const pairs = evidence.runs.map((run) => ({ ...run, ...judgeNixlPair(run, tool, floor) }));
-    const { findings, culprits } = judgePairs(pairs, context.nodes);
+    const { findings, culprits, suspects } = judgePairs(pairs, context.nodes);
     const check = checkOf(CHECK, "NIXL reads GPU memory between nodes over RDMA", findings);
     return {
       checks: context.settings.guide === "wide-ep" ? [check, GPU_INITIATED] : [check],
       culprits,
+      suspects,
       loadSeconds: loadSecondsOf(pairs, tool.loadSeconds),
       measurements: { nixl: curvesOf(tool.label, pairs, floor) },
     };

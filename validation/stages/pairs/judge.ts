@@ -1,5 +1,5 @@
 import type { Floor } from "../../../platform/floors.js";
-import type { Culprit, Curve, Finding } from "../../report/types.js";
+import type { Culprit, Curve, Finding, Suspect } from "../../report/types.js";
 import { History, partnerOf } from "./history.js";
 import type { JudgedPair } from "./types.js";
 
@@ -39,8 +39,20 @@ function judgeNode(node: string, history: History): Finding | undefined {
   return findingOf(node, { ...last, fix: undefined }, "inconclusive", message);
 }
 
+/** The ends of each failed pair that no culprit explains. */
+function suspectsOf(pairs: JudgedPair[], history: History): Suspect[][] {
+  const unexplained = pairs
+    .filter(({ status }) => status === "fail")
+    .map(({ client, server }) => [client.node, server.node].sort())
+    .filter((ends) => ends.every((node) => history.conviction(node) === undefined));
+  return [...new Map(unexplained.map((ends) => [ends.join(), ends.map((node) => ({ node }))])).values()];
+}
+
 /** Findings for each node that took part, and the culprits. A node is named only on evidence that sets it apart. */
-export function judgePairs(pairs: JudgedPair[], nodes: string[]): { findings: Finding[]; culprits: Culprit[] } {
+export function judgePairs(
+  pairs: JudgedPair[],
+  nodes: string[],
+): { findings: Finding[]; culprits: Culprit[]; suspects: Suspect[][] } {
   const history = new History(pairs);
   const findings = nodes.flatMap((node) => judgeNode(node, history) ?? []);
   const culprits = nodes.flatMap((node): Culprit[] => {
@@ -54,8 +66,9 @@ export function judgePairs(pairs: JudgedPair[], nodes: string[]): { findings: Fi
         ? `Between ${first.client.node} and ${first.server.node}, with no third node to tell them apart`
         : "Between every pair of nodes";
     culprits.push({ cause: `${who}: ${first.message}`, fix: first.fix ?? DEFAULT_FIX });
+    if (pairs.length > 1) return { findings, culprits, suspects: [] };
   }
-  return { findings, culprits };
+  return { findings, culprits, suspects: suspectsOf(pairs, history) };
 }
 
 export function curvesOf(label: string, pairs: JudgedPair[], floor: Floor): Curve[] {

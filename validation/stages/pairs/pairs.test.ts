@@ -13,12 +13,12 @@ async function measure(count, statusOf, run = async () => ({})) {
     nodes.map((node) => ({ node })),
     { name: "test", run, judge },
   );
-  const { findings, culprits } = judgePairs(
+  const { findings, culprits, suspects } = judgePairs(
     runs.map((pair) => ({ ...pair, ...judge(pair) })),
     nodes,
   );
   const withStatus = (wanted) => findings.filter(({ status }) => status === wanted).map(({ node }) => node);
-  return { runs, rounds: runs.at(-1).round + 1, culprits: culprits.map(({ node }) => node), withStatus };
+  return { runs, rounds: runs.at(-1).round + 1, culprits: culprits.map(({ node }) => node), suspects, withStatus };
 }
 
 const failingWith = (faulty) => (ends) => (ends.some((node) => faulty.includes(node)) ? "fail" : "pass");
@@ -39,7 +39,8 @@ describe("pairing nodes", () => {
   it("names exactly one faulty node from three nodes up, and passes all the others", async () => {
     for (let count = 3; count <= 9; count++) {
       for (const faulty of namesOf(count)) {
-        const { culprits, withStatus } = await measure(count, failingWith([faulty]));
+        const { culprits, suspects, withStatus } = await measure(count, failingWith([faulty]));
+        expect(suspects).toEqual([]);
         expect(culprits).toEqual([faulty]);
         expect(withStatus("pass")).toHaveLength(count - 1);
       }
@@ -63,12 +64,18 @@ describe("pairing nodes", () => {
     for (const count of [2, 5]) expect((await measure(count, () => "fail")).culprits).toEqual([undefined]);
   });
 
-  it("keeps a failure that does not repeat", async () => {
-    const { culprits, withStatus } = await measure(4, (ends, { round }) =>
+  it("suspects both nodes of a pool of two, but none when a larger pool fails as a whole", async () => {
+    expect((await measure(2, () => "fail")).suspects).toEqual([[{ node: "n0" }, { node: "n1" }]]);
+    expect((await measure(5, () => "fail")).suspects).toEqual([]);
+  });
+
+  it("keeps a failure that does not repeat, and suspects both of its ends", async () => {
+    const { culprits, suspects, withStatus } = await measure(4, (ends, { round }) =>
       round === 0 && ends.includes("n0") ? "fail" : "pass",
     );
     expect(culprits).toEqual([]);
     expect(withStatus("fail")).toEqual(["n0", "n2"]);
+    expect(suspects).toEqual([[{ node: "n0" }, { node: "n2" }]]);
   });
 
   it("tries a pair again after a lost stream, within bounds", async () => {
