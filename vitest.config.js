@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 // Google's clients look for a metadata server, and Pulumi for updates and plugins, unless told not to.
 const env = {
@@ -11,6 +13,18 @@ const env = {
 const server = { deps: { external: [/\/dist\//] } };
 const exclude = ["node_modules/**", "dist/**", ".tools/**"];
 
+// On a new machine vitest orders files by size, which starts some of the slowest last.
+const SLOWEST = ["examples", "package", "gates", "changes", "faults", "manual", "automation", "review-and-agent"];
+
+class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const isSlow = ({ moduleId }) => SLOWEST.includes(basename(moduleId, ".test.ts"));
+    const rank = ({ moduleId }) => SLOWEST.indexOf(basename(moduleId, ".test.ts"));
+    const sorted = await super.sort(files);
+    return [...sorted.filter(isSlow).sort((a, b) => rank(a) - rank(b)), ...sorted.filter((file) => !isSlow(file))];
+  }
+}
+
 export default defineConfig({
   test: {
     projects: [
@@ -20,6 +34,7 @@ export default defineConfig({
       },
     ],
     // End-to-end tests spend much of their time waiting on polls, so they overlap even on two cores.
-    maxWorkers: 3,
+    maxWorkers: 4,
+    sequence: { sequencer: SlowestFirst },
   },
 });
