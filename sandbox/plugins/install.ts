@@ -6,6 +6,14 @@ import { inPackage } from "../package-root.js";
 import { PLUGIN_MAJORS, type PluginName } from "../toolchain/catalog.js";
 import { toolPath, type Toolchain } from "../toolchain/find.js";
 
+/** Each Pulumi command starts several Node processes, and a small first heap makes them spend their start collecting. */
+export const NODE_COMMAND = [
+  process.execPath,
+  "--min-semi-space-size=32",
+  "--max-semi-space-size=32",
+  "--initial-old-space-size=512",
+];
+
 export function writeScript(file: string, body: string): void {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
@@ -16,7 +24,7 @@ export function writeLauncher(file: string, argv: string[]): void {
 }
 
 function ownPlugin(name: string, ...args: string[]): string[] {
-  return [process.execPath, inPackage("dist/sandbox/plugins", `${name}.js`), ...args];
+  return [...NODE_COMMAND, inPackage("dist/sandbox/plugins", `${name}.js`), ...args];
 }
 
 function bridgedGcp(pulumiHome: string, tools: Toolchain): string[] {

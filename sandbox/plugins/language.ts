@@ -45,7 +45,7 @@ function run({ request }: ServerUnaryCall<proto.RunRequest, unknown>, reply: sen
   const response = new proto.RunResponse();
   const info = request.getInfo() ?? new proto.ProgramInfo();
   try {
-    const program = spawn(process.execPath, programArgs(request, info), {
+    const program = spawn(process.execPath, [...process.execArgv, ...programArgs(request, info)], {
       env: programEnv(request, info),
       stdio: ["ignore", "inherit", "inherit"],
     });

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ACCESS_TOKEN } from "../control-plane/credentials.js";
 import { inPackage } from "../package-root.js";
-import { installPlugins, writeLauncher, writeScript } from "../plugins/install.js";
+import { installPlugins, NODE_COMMAND, writeLauncher, writeScript } from "../plugins/install.js";
 import type { Toolchain } from "../toolchain/find.js";
 import { linkTools } from "../toolchain/install.js";
 
@@ -46,7 +46,7 @@ const EXEC_CREDENTIAL = {
 export function installPrograms({ bin, pulumiHome }: Layout, tools: Toolchain): void {
   linkTools(tools, bin);
   installPlugins(pulumiHome, tools);
-  writeLauncher(join(bin, "node"), [process.execPath]);
-  writeLauncher(join(bin, "llmd-gke"), [process.execPath, inPackage("dist/cli/main.js")]);
+  writeLauncher(join(bin, "node"), NODE_COMMAND);
+  writeLauncher(join(bin, "llmd-gke"), [...NODE_COMMAND, inPackage("dist/cli/main.js")]);
   writeScript(join(bin, "gke-gcloud-auth-plugin"), `echo '${JSON.stringify(EXEC_CREDENTIAL)}'`);
 }
