@@ -16,12 +16,15 @@ const exclude = ["node_modules/**", "dist/**", ".tools/**"];
 // On a new machine vitest orders files by size, which starts some of the slowest last.
 const SLOWEST = ["examples", "package", "gates", "changes", "faults", "manual", "automation", "review-and-agent"];
 
+function rank({ moduleId }) {
+  const index = SLOWEST.indexOf(basename(moduleId, ".test.ts"));
+  return index < 0 ? SLOWEST.length : index;
+}
+
 class SlowestFirst extends BaseSequencer {
   async sort(files) {
-    const isSlow = ({ moduleId }) => SLOWEST.includes(basename(moduleId, ".test.ts"));
-    const rank = ({ moduleId }) => SLOWEST.indexOf(basename(moduleId, ".test.ts"));
     const sorted = await super.sort(files);
-    return [...sorted.filter(isSlow).sort((a, b) => rank(a) - rank(b)), ...sorted.filter((file) => !isSlow(file))];
+    return sorted.toSorted((a, b) => rank(a) - rank(b));
   }
 }
 
