@@ -65,14 +65,15 @@ export function shellCommand(...parts: string[]): string[] {
   return ["sh", "-c", parts.join("\n"), "sh"];
 }
 
-/** Runs shell lines all at once, and prints their output one after another. */
-export function concurrently(lines: string[]): string {
+/** Runs shell lines all at once, and prints their output one after another, through `filter`. */
+export function concurrently(lines: string[], filter = "cat"): string {
+  if (lines.length === 0) return "";
   return [
     // A serving pod may have a read-only root.
     `dir=$(mktemp -d 2>/dev/null || mktemp -d /dev/shm/llmd-gke.XXXXXX) || exit 1`,
     ...lines.map((line, index) => `{ ${line}; } > "$dir/${index}" 2>&1 &`),
     "wait",
-    ...lines.map((_, index) => `cat "$dir/${index}"`),
+    [filter, ...lines.map((_, index) => `"$dir/${index}"`)].join(" "),
     `rm -rf "$dir"`,
   ].join("\n");
 }

@@ -14,6 +14,9 @@ const MPI_TAG = /\[[\w@.-]{1,80},\d{1,6}\](?:\[[^\]\n]{1,80}\])?<std(?:out|err|d
 const LINE_PREFIXES =
   /^(?:\[(?!\d+\.\d+\])[\w./-]{1,600}\](?: |$)|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)(?: |$)){1,4}/gm;
 
+/** Where a line after the first may have such a prefix. A search for a line's start is several times slower. */
+const PREFIXED_LINE = /[\n\u2028\u2029](?:\[|\d{4}-)/;
+
 /** Text with none of these has at most line prefixes to lose. Looking for them is far faster than any pattern. */
 const MARKS = ["\u001B", "\u009B", "\uFEFF", "\u00A0", "\r", "<std"];
 
@@ -31,7 +34,8 @@ export const TOO_LARGE = `is larger than ${MAX_OUTPUT_BYTES / 1024 / 1024} MiB, 
 /** Removes what terminals, mpirun and kubectl add to a tool's output. */
 export function cleanText(text: string): string {
   if (isTooLarge(text)) throw InputError.at("output", `${TOO_LARGE}. Keep only the run that matters.`);
-  if (!MARKS.some((mark) => text.includes(mark))) return text.replace(LINE_PREFIXES, "");
+  if (!MARKS.some((mark) => text.includes(mark)))
+    return /^[[\d]/.test(text) || PREFIXED_LINE.test(text) ? text.replace(LINE_PREFIXES, "") : text;
   return stripVTControlCharacters(text)
     .replace(/^\uFEFF/, "")
     .replaceAll("\u00A0", " ")

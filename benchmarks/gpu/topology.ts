@@ -23,8 +23,16 @@ const PCIE_LINKS = ["PIX", "PXB", "PHB", "NODE", "SYS", "SOC"];
 const LINK = /^(X|NV\d+|C2C|PIX|PXB|PHB|NODE|SYS|SOC)$/;
 const HEADER = /^(?:GPU Topology:\s*)?(GPU\d+\s+(?:GPU\d|NIC\d|CPU\s|[a-z]\w+).*)$/;
 
-/** Reads `nvidia-smi topo -m`. Undefined when the text holds no such matrix. */
-export function parseTopology(text: string): GpuTopology | undefined {
+/** A pool's healthy nodes all print the same matrix. */
+let latest: { text: string; topology: GpuTopology | undefined } | undefined;
+
+/** Reads `nvidia-smi topo -m`. Undefined when the text holds no such matrix. Callers share the result. */
+export function parseTopology(text: string): Readonly<GpuTopology> | undefined {
+  if (latest?.text !== text) latest = { text, topology: readMatrix(text) };
+  return latest.topology;
+}
+
+function readMatrix(text: string): GpuTopology | undefined {
   // Pasted output often keeps the header's underline codes without their escape character.
   const lines = splitLines(text).map((line) => line.replace(/[^\w\s]{0,2}\[[04]m/g, "").trim());
   const start = lines.findIndex((line) => HEADER.test(line));

@@ -1,4 +1,5 @@
 import { isIPv6 } from "node:net";
+import { listNics } from "../inspection.js";
 import * as sh from "../script.js";
 
 export interface PerftestTest {
@@ -50,6 +51,8 @@ export interface PerftestOptions {
   iterations?: number;
   /** Takes a ConnectX-8's own link to its GPU. */
   dataDirect?: boolean;
+  /** Lists the NICs with their counters once the load is over, which spares a connection to the node. */
+  counters?: boolean;
 }
 
 const DEFAULTS: Required<PerftestOptions> = {
@@ -58,12 +61,21 @@ const DEFAULTS: Required<PerftestOptions> = {
   connectSeconds: 20,
   iterations: 1000,
   dataDirect: false,
+  counters: false,
 };
 
 /** Time allowed for CUDA and the queue pairs to start. */
 const SETUP_SECONDS = 25;
+const COUNTERS_SECONDS = 60;
 /** Each takes its own path through the fabric, so that one shared path does not halve a healthy pair. */
 const QUEUE_PAIRS = 4;
+
+/**
+ * Two lines for each end of each queue pair, and a third of the output: random keys, and the GID that the NIC's
+ * inspection shows. Only a whole line matches, since an error can be written into the middle of one.
+ */
+const QUEUE_PAIR_LINES = "^ ((local|remote) address: LID [0-9a-fx]+( [A-Za-z]+ 0x[0-9a-f]+)+|GID: [0-9a-f:]+)$";
+const DROP_QUEUE_PAIRS = sh.shellLine(["grep", "-a", "-h", "-v", "-E", QUEUE_PAIR_LINES]);
 
 export const MAX_TESTS = 32;
 
@@ -89,7 +101,8 @@ export function perftestLoadSeconds(options: PerftestOptions = {}): number {
 /** The longest that `perftestCommand` can run. */
 export function perftestDeadlineSeconds(options: PerftestOptions = {}): number {
   const settings = { ...DEFAULTS, ...options };
-  return settings.tests.length * (sumLimit(settings) + settings.connectSeconds);
+  const { tests, connectSeconds, counters } = settings;
+  return tests.length * (sumLimit(settings) + connectSeconds) + (counters ? COUNTERS_SECONDS : 0);
 }
 
 function sumLimit({ seconds, connectSeconds }: Required<PerftestOptions>): number {
@@ -131,6 +144,7 @@ export function perftestCommand(jobs: PerftestJob[], options: PerftestOptions = 
       ...toolArguments(job, test, settings),
     ]);
   };
+  const inTurn = (job: PerftestJob) => settings.tests.map((test) => step(job, test)).join(" && ");
   return sh.shellCommand(
     sh.DRIVER_PATHS,
     sh.SYSTEM_VERBS_FIRST,
@@ -138,6 +152,7 @@ export function perftestCommand(jobs: PerftestJob[], options: PerftestOptions = 
     "export CUDA_DEVICE_ORDER=PCI_BUS_ID",
     sh.SECTION_FUNCTION,
     sh.DIAL_FUNCTION,
-    sh.concurrently(jobs.map((job) => settings.tests.map((test) => step(job, test)).join(" && "))),
+    sh.concurrently(jobs.map(inTurn), DROP_QUEUE_PAIRS),
+    ...(settings.counters ? [listNics(true, COUNTERS_SECONDS)] : []),
   );
 }

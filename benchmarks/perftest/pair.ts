@@ -14,6 +14,8 @@ export interface PairEnd {
 export function parseSections(command: ExecResult): PairEnd["sections"] {
   const sections: PairEnd["sections"] = new Map();
   for (const [part, { exitCode, output }] of readSections(command.stdout)) {
+    // Only a test's label has a slash.
+    if (!part.includes("/")) continue;
     // A copy, since a part of a string keeps the whole of it in memory.
     const label = Buffer.from(part).toString();
     sections.set(label, new ParsedSection(command, label, exitCode, parseResult(output)));

@@ -89,23 +89,27 @@ export function parseRail(interfaceName: string): number | null {
   return rail >= 0 ? rail : null;
 }
 
+const SYS_CLASS = `(?:${HOST_SYS}|/sys)/class`;
+/** The folder of a port, of a device or of an interface; a file in it; and the file's content. */
+const SYSFS_LINE = new RegExp(
+  String.raw`^${SYS_CLASS}/(?:infiniband/(?:([^/]+/ports/\d+)|([^/]+)(?=/device:))|net/([^/]+))/([^:]+):(.*)$`,
+);
+const OTHER_LINE = new RegExp(`^(?:${SYS_CLASS}/[^:]+|memlock|CapEff):`);
+
 /** Sorts the lines by their folder in sysfs. Undefined if the command cannot have printed one of them. */
 function sortLines(lines: string[]) {
   const [net, devices, ports] = [new Map<string, Files>(), new Map<string, Files>(), new Map<string, Files>()];
   const others: string[] = [];
-  const add = (folders: Map<string, Files>, [, folder = "", file = "", content = ""]: string[]) => {
-    const files = folders.get(folder);
-    if (files) files.set(file, content);
-    else folders.set(folder, new Map([[file, content]]));
-  };
-  for (const given of lines) {
-    const line = given.startsWith(HOST_SYS) ? given.slice(HOST_SYS.length - "/sys".length) : given;
-    if (!/^(?:\/sys\/class\/[^:]+|memlock|CapEff):/.test(line)) return undefined;
-    let parts: string[] | null;
-    if ((parts = /^\/sys\/class\/infiniband\/([^/]+\/ports\/\d+)\/([^:]+):(.*)$/.exec(line))) add(ports, parts);
-    else if ((parts = /^\/sys\/class\/infiniband\/([^/]+)\/(device):(.*)$/.exec(line))) add(devices, parts);
-    else if ((parts = /^\/sys\/class\/net\/([^/]+)\/([^:]+):(.*)$/.exec(line))) add(net, parts);
-    else others.push(line);
+  for (const line of lines) {
+    const [, port, device, interfaceName, file = "", content = ""] = SYSFS_LINE.exec(line) ?? [];
+    const folder = port ?? device ?? interfaceName;
+    if (folder !== undefined) {
+      const folders = port ? ports : device ? devices : net;
+      const files = folders.get(folder);
+      if (files) files.set(file, content);
+      else folders.set(folder, new Map([[file, content]]));
+    } else if (OTHER_LINE.test(line)) others.push(line);
+    else return undefined;
   }
   return { net, devices, ports, others };
 }
@@ -114,10 +118,10 @@ function readPort(folder: string, files: Files, devices: Map<string, Files>): Rd
   const [device = "", , port] = folder.split("/");
   const pciPath = devices.get(device)?.get("device") ?? "";
   const named = (file: string) => files.get(file)?.replace(/^\d+: /, "") ?? null;
-  const counters: [string, number][] = [];
+  const counters: Counters = {};
   for (const [file, content] of files) {
     const count = /^(?:hw_)?counters\/./.test(file) ? toNumber(content) : null;
-    if (count !== null) counters.push([file.slice(file.indexOf("/") + 1), count]);
+    if (count !== null) counters[file.slice(file.indexOf("/") + 1)] = count;
   }
   return {
     device,
@@ -128,7 +132,7 @@ function readPort(folder: string, files: Files, devices: Map<string, Files>): Rd
     linkLayer: named("link_layer"),
     pciAddress: /[\da-f]{4}:[\da-f]{2}:[\da-f]{2}\.\d$/.exec(pciPath)?.[0] ?? null,
     pcieRoot: /pci[\da-f]{4}:[\da-f]{2}/.exec(pciPath)?.[0] ?? null,
-    counters: Object.fromEntries(counters),
+    counters,
   };
 }
 

@@ -90,20 +90,23 @@ function readDevice({ name, attributes, basic }: Device, driver: string | null, 
     }
     return undefined;
   };
-  const text = (...keys: string[]) => keys.map(get).find((value) => typeof value === "string") ?? null;
-  const mtu = get("mtu");
-  const isGpu = text("type") === "gpu" || (text("type") === null && /^gpu\./.test(driver ?? ""));
+  const text = (key: string) => {
+    const value = get(key);
+    return typeof value === "string" ? value : null;
+  };
+  const [type, mtu] = [text("type"), get("mtu")];
+  const isGpu = type === "gpu" || (type === null && /^gpu\./.test(driver ?? ""));
   return {
     name,
     driver,
     kind: isGpu ? "gpu" : get("rdma") === true ? "rdma" : "other",
     pcieRoot: text("resource.kubernetes.io/pcieRoot"),
-    pciAddress: text("resource.kubernetes.io/pciBusID", "pcieBusID", "pciAddress"),
+    pciAddress: text("resource.kubernetes.io/pciBusID") ?? text("pcieBusID") ?? text("pciAddress"),
     productName: text("productName"),
     uuid: text("uuid"),
     driverVersion: text("driverVersion"),
     ifName: text("ifName"),
-    type: text("type"),
+    type,
     state: text("state"),
     mtu: typeof mtu === "number" ? mtu : null,
   };

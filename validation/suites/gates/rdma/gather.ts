@@ -14,13 +14,13 @@ import { setBar, passes } from "../../../diagnose/bar.js";
 import type { Fleet, Pair } from "../../../diagnose/fleet.js";
 import { diagnose } from "../../../diagnose/index.js";
 import type { NicTrial } from "../../../diagnose/types.js";
-import { nextRound } from "../../../pairing/nics.js";
+import { isLastRound, nextRound } from "../../../pairing/nics.js";
 import { MAX_RETESTS, retestRound } from "../../../pairing/retest-nics.js";
 import { STANDARD_ROUNDS } from "../../../pairing/ring.js";
 import type { NicEnd } from "../../../report/types.js";
 import { probeImage, type GateContext, type Probe, type ProbeSpec } from "../../../targets/probes/context.js";
 import { inspectProbes, listRailNics, readInspection, type Inspection } from "../../../targets/probes/inspect.js";
-import { inspect } from "../../../targets/probes/nic-probes.js";
+import { inspect, readDiscovery } from "../../../targets/probes/nic-probes.js";
 import { nameJob, parseAhead, readRound, type Batch, type RdmaEvidence, type Round } from "./evidence.js";
 import { readSurroundings } from "./surroundings.js";
 
@@ -54,6 +54,9 @@ function nicsByRail(look: Inspection, rails: number): Host["nics"] | undefined {
 
 /** Runs rounds of perftest between probe pods. */
 class Rounds {
+  /** By node, its latest command, if that also read its counters. */
+  readonly counters = new Map<string, Ran>();
+  private readsCounters = false;
   private batches = 0;
   private bestGbps = 0;
   /** Nodes on which a command ran out of time. Waiting on them again would cost a deadline a round. */
@@ -69,7 +72,8 @@ class Rounds {
     this.dataDirect = features.dataDirect && context.pool.isolatedRails;
   }
 
-  async measure(pairs: Pair[]): Promise<{ round: Round; results: NicTrial[] }> {
+  async measure(pairs: Pair[], readsCounters: boolean): Promise<{ round: Round; results: NicTrial[] }> {
+    this.readsCounters = readsCounters;
     const round: Round = { batches: [] };
     let results: NicTrial[] = [];
     const tests = this.features.gpuMemory ? perftest.PAIR_TESTS : perftest.HOST_PAIR_TESTS;
@@ -125,13 +129,15 @@ class Rounds {
         { ...client, ...shared, server: ip },
       ];
     });
-    const options = { repeatable: false, timeoutSeconds: perftest.perftestDeadlineSeconds({ tests }) };
+    const load = { tests, dataDirect: this.dataDirect, counters: this.readsCounters };
+    const options = { repeatable: false, timeoutSeconds: perftest.perftestDeadlineSeconds(load) };
     const outputs = await Promise.all(
       [...Map.groupBy(jobs, ({ probe }) => probe)].map(async ([probe, own]) => {
-        const command = perftest.perftestCommand(own, { tests, dataDirect: this.dataDirect });
-        const ran = await this.context.exec(probe, command, options);
+        const ran = await this.context.exec(probe, perftest.perftestCommand(own, load), options);
         if (ran.problem?.kind === "timeout") this.hung.add(probe.node);
         parseAhead(ran);
+        if (load.counters && readDiscovery(ran)) this.counters.set(probe.node, ran);
+        else this.counters.delete(probe.node);
         return [probe.node, ran] as const;
       }),
     );
@@ -179,7 +185,7 @@ export async function gatherRdma(context: GateContext): Promise<RdmaEvidence> {
   const earlier: NicTrial[][] = [];
   async function run(pairs: Pair[]): Promise<void> {
     context.progress(`round ${rounds.length + 1}, ${pairs.length} pairs`);
-    const { round, results } = await runner.measure(pairs);
+    const { round, results } = await runner.measure(pairs, isLastRound(fleet, rounds.length, settings.level));
     rounds.push(round);
     earlier.push(results);
   }
@@ -191,9 +197,11 @@ export async function gatherRdma(context: GateContext): Promise<RdmaEvidence> {
   const bar = setBar(earlier.flat(), floor, rest.bestGbps);
   const allPassed = earlier.every((round) => round.every((pair) => passes(bar, pair)));
   for (let pairs; !allPassed && (pairs = retestRound(fleet, earlier, scheduled, judge));) await run(pairs);
-  const after = [...hosts].map(
-    async ([node, { probe }]) => [node, await inspect(context, probe, { counters: true })] as const,
-  );
+  const after = [...hosts].map(async ([node, { probe }]) => {
+    // An end that failed can be over while its partner still sends, so its counters may have been read too soon.
+    const known = allPassed ? runner.counters.get(node) : undefined;
+    return [node, known ?? (await inspect(context, probe, { counters: true }))] as const;
+  });
   return {
     before: looked.map(({ look }) => look),
     nodes: fleet.nodes,
