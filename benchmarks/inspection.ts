@@ -11,6 +11,12 @@ export interface Questions {
   health?: boolean;
 }
 
+/** Whether the answer to `given` also answers `wanted`. */
+export function covers(given: Questions, { counters, gpu = [], health }: Questions): boolean {
+  const hasGpu = gpu.every((question) => given.gpu?.includes(question));
+  return hasGpu && (!counters || given.counters === true) && (!health || given.health === true);
+}
+
 /** A little over the deadlines of its parts. */
 export const INSPECTION_SECONDS = 220;
 

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -39,6 +40,8 @@ export async function serveApi(pool: SimulatedPool): Promise<{ url: string; clos
   const put = (plural: string, object: KubernetesObject) =>
     listObjects(plural).set(object.metadata?.name ?? "", object);
   for (const [plural, objects] of Object.entries(pool.objects())) for (const object of objects) put(plural, object);
+  for (const { metadata } of listObjects("resourceslices").values())
+    Object.assign(metadata ?? {}, { uid: randomUUID(), resourceVersion: "1" });
 
   async function answer(request: IncomingMessage): Promise<[status: number, body: unknown]> {
     const { plural, name, query } = route(request);
@@ -48,7 +51,9 @@ export async function serveApi(pool: SimulatedPool): Promise<{ url: string; clos
       const all = selected(objects, query);
       const from = Number(query.get("continue"));
       const to = from + Number(query.get("limit") ?? all.length);
-      return [200, { items: all.slice(from, to), metadata: { continue: to < all.length ? String(to) : "" } }];
+      const partial = request.headers.accept?.includes("as=PartialObjectMetadataList");
+      const items = all.slice(from, to).map((object) => (partial ? { metadata: object.metadata } : object));
+      return [200, { items, metadata: { continue: to < all.length ? String(to) : "" } }];
     }
     if (request.method === "DELETE") {
       const names = name === undefined ? selected(objects, query).map(({ metadata }) => metadata?.name ?? "") : [name];

@@ -94,13 +94,17 @@ describe("real perftest over Soft-RoCE", () => {
 
   it("measures write, read, latency and send, with a client that starts before its server", async () => {
     const tests = [...HOST_PAIR_TESTS, { name: "send", tool: "ib_send_bw", memory: "host" }];
-    const [outcome] = await runRound([{ client: onRail(3), server: onRail(3) }], { tests, serverDelayMs: 1500 });
+    let printed;
+    const exec = async (argv) => (printed = await guest.exec(argv));
+    const options = { tests, exec, serverDelayMs: 1500, counters: true };
+    const [outcome] = await runRound([{ client: onRail(3), server: onRail(3) }], options);
     expect(outcome.problem).toBeUndefined();
     for (const name of ["write", "read", "send"]) expect(outcome.tests[name].gbps).toBeGreaterThan(0);
     expect(outcome.tests.latency.latencyMicroseconds).toBeGreaterThan(0);
 
-    const after = parseRdmaDiscovery(await guest.exec(rdmaDiscoveryCommand(300)));
-    expect(after.nics[1].counters.sent_pkts).toBeGreaterThan(onRail(3).counters.sent_pkts);
+    expect(parseRdmaDiscovery(printed).nics[1].counters.sent_pkts).toBeGreaterThan(onRail(3).counters.sent_pkts);
+    expect(printed).toContain("GID index");
+    expect(printed).not.toMatch(/ address: LID|GID: /);
   });
 
   it("from a pod's namespace, finds no counters in its own /sys, and reads the host's as they move", async () => {

@@ -7,6 +7,7 @@ import { startControlPlane } from "../sandbox/control-plane/processes.js";
 import { Faults } from "../sandbox/faults.js";
 import { startChartMirror, startGke } from "../sandbox/gke/index.js";
 import { findTools, toolPath } from "../sandbox/toolchain/find.js";
+import { connect } from "../validation/cluster/connect.js";
 import { succeeded } from "./support/sandbox.js";
 
 // The sandbox proves something only if it withholds what GKE would. These tests set it up wrongly, and then rightly.
@@ -142,6 +143,15 @@ describe("DRA", () => {
     );
     await expect.poll(() => devices("dra", "gpu.nvidia.com"), SOON).toHaveLength(8);
     expect((await devices("dra", "gpu.nvidia.com"))[0].attributes.driverVersion).toEqual({ version: "570.172.8" });
+    const cluster = connect({ kubeconfigPath: plane.kubeconfig });
+    const heads = await cluster.list("ResourceSlice", {
+      fieldSelector: "spec.driver=gpu.nvidia.com",
+      metadataOnly: true,
+    });
+    cluster.close();
+    expect(heads.map(({ metadata, spec }) => [Boolean(metadata.uid && metadata.resourceVersion), spec])).toEqual([
+      [true, undefined],
+    ]);
     expect((await get("node gke-c-dra-0")).status.allocatable).not.toHaveProperty(["nvidia.com/gpu"]);
   });
 

@@ -75,7 +75,7 @@ const QUEUE_PAIRS = 4;
  * inspection shows. Only a whole line matches, since an error can be written into the middle of one.
  */
 const QUEUE_PAIR_LINES = "^ ((local|remote) address: LID [0-9a-fx]+( [A-Za-z]+ 0x[0-9a-f]+)+|GID: [0-9a-f:]+)$";
-const DROP_QUEUE_PAIRS = sh.shellLine(["grep", "-a", "-h", "-v", "-E", QUEUE_PAIR_LINES]);
+export const DROP_QUEUE_PAIRS = sh.shellLine(["grep", "-a", "-h", "-v", "-E", QUEUE_PAIR_LINES]);
 
 export const MAX_TESTS = 32;
 

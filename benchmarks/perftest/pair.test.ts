@@ -1,9 +1,10 @@
+import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { cutOff, garbled, SEEDED } from "../damage.fixture.js";
 import { framed, perftestOutput } from "../outputs.fixture.js";
 import { readSections } from "../script.js";
-import { HOST_CONTROL, perftestCommand } from "./command.js";
+import { DROP_QUEUE_PAIRS, HOST_CONTROL, perftestCommand } from "./command.js";
 import { readPair } from "./pair.js";
 import { parsePerftest, parseResult } from "./parse.js";
 
@@ -15,6 +16,13 @@ const read = (...outputs) => {
 const GOOD = run(perftestOutput(228.5));
 const PEER_GONE = run("Failed to exchange data between server and clients", 1);
 const RETRIES = run(" Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81", 1);
+
+it("leaves the queue pairs' lines in the pod, but not one that an error was written into", () => {
+  const address = " local address: LID 0000 QPN 0x02ac PSN 0x12fd3e OUT 0x10 RKey 0x021400 VAddr 0x007f3a5c810000";
+  const broken = [`${address.slice(0, 40)} Completion with error at client`, " GID: 00:00Failed status 12"];
+  const input = [address, " GID: 00:00:00:00:00:00:00:00:00:00:255:255:10:200:01:05", ...broken].join("\n");
+  expect(execFileSync("sh", ["-c", DROP_QUEUE_PAIRS], { input, encoding: "utf8" })).toBe(`${broken.join("\n")}\n`);
+});
 
 it("reads a section's result the short way as it does the long way, however it is damaged", async () => {
   const whole = [perftestOutput(228.5), perftestOutput(100), "Failed to close connection"];

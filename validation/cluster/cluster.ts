@@ -45,6 +45,8 @@ export interface Query {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
+  /** The objects may then lack all but `metadata`. */
+  metadataOnly?: boolean;
 }
 
 export interface ObjectRef {

@@ -1,10 +1,10 @@
 import type { V1Node } from "@kubernetes/client-node";
-import { devicesByNode } from "../../benchmarks/resourceslice/devices.js";
-import { DRA_DRIVERS, LABELS } from "../../platform/labels.js";
+import { LABELS } from "../../platform/labels.js";
 import { LEAVING_TAINTS } from "../../platform/node-marks.js";
 import { compareVersions } from "../../platform/versions.js";
 import { compareNames } from "../../platform/words.js";
 import type { Cluster } from "./cluster.js";
+import { readPublishedDrivers } from "./drivers.js";
 import type { Pool } from "./pool.js";
 
 /** GKE's device plugin writes this. */
@@ -54,17 +54,14 @@ export async function listPoolNodes(cluster: Cluster, pool: string): Promise<V1N
 }
 
 async function listWithDrivers(cluster: Cluster, pool: Pool): Promise<{ node: V1Node; driver?: string }[]> {
-  const [nodes, slices] = await Promise.all([
+  const [nodes, published] = await Promise.all([
     listPoolNodes(cluster, pool.name),
-    pool.gpuAllocation === "dra"
-      ? cluster.list("ResourceSlice", { fieldSelector: `spec.driver=${DRA_DRIVERS.gpu}` })
-      : [],
+    pool.gpuAllocation === "dra" ? readPublishedDrivers(cluster) : undefined,
   ]);
-  const devices = devicesByNode(slices, 1);
-  return nodes.map((node) => {
-    const published = devices.get(getName(node))?.gpus[0]?.driverVersion;
-    return { node, driver: published ?? node.metadata?.annotations?.[DRIVER_ANNOTATION] };
-  });
+  return nodes.map((node) => ({
+    node,
+    driver: published?.get(getName(node)) ?? node.metadata?.annotations?.[DRIVER_ANNOTATION],
+  }));
 }
 
 export async function readNodes(cluster: Cluster, pool: Pool): Promise<NodeState[]> {

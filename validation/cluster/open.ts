@@ -4,6 +4,7 @@ import { exec, LARGEST_OUTPUT_BYTES } from "./exec.js";
 import type { Transport } from "./transport.js";
 
 const PAGE_SIZE = 500;
+const METADATA_ONLY = { accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json" };
 
 interface Page<K extends Kind> {
   items?: Kinds[K][];
@@ -20,12 +21,13 @@ async function tolerating<T>(status: number, request: Promise<T>): Promise<T | u
 }
 
 async function list<K extends Kind>(transport: Transport, kind: K, query: Query): Promise<Kinds[K][]> {
-  const { namespace, ...selectors } = query;
+  const { namespace, metadataOnly, ...selectors } = query;
   const items: Kinds[K][] = [];
   let next: string | undefined;
   do {
     const path = withQuery(findPath(kind, { namespace }), { ...selectors, limit: PAGE_SIZE, continue: next });
-    const page = JSON.parse((await tolerating(404, transport.send("GET", path))) ?? "{}") as Page<K>;
+    const reply = transport.send("GET", path, undefined, metadataOnly ? METADATA_ONLY : {});
+    const page = JSON.parse((await tolerating(404, reply)) ?? "{}") as Page<K>;
     for (const item of page.items ?? []) {
       // Often most of an object's size.
       delete item.metadata?.managedFields;

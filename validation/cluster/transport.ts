@@ -85,9 +85,9 @@ export class Transport {
     this.server = (this.config.getCurrentCluster()?.server ?? "").replace(/\/$/, "");
   }
 
-  async send(method: string, path: string, body?: unknown): Promise<string> {
+  async send(method: string, path: string, body?: unknown, headers: http.OutgoingHttpHeaders = {}): Promise<string> {
     return this.retrying(async (options) => {
-      const response = await this.open({ ...options, method }, path, body);
+      const response = await this.open({ ...options, method }, path, body, headers);
       if ((response.statusCode ?? 0) >= 300) throw await toError(response);
       return readBody(response);
     });
@@ -146,17 +146,18 @@ export class Transport {
     return options;
   }
 
-  private open(options: https.RequestOptions, path: string, body: unknown): Promise<http.IncomingMessage> {
+  private open(options: https.RequestOptions, path: string, body: unknown, more: http.OutgoingHttpHeaders) {
     const payload = body === undefined ? "" : JSON.stringify(body);
     const headers = {
       ...(options.headers as http.OutgoingHttpHeaders),
+      ...more,
       "user-agent": "llmd-gke",
       "content-type": options.method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json",
       "content-length": Buffer.byteLength(payload),
     };
     const signal = AbortSignal.timeout(this.patience.requestSeconds * 1000);
     const client = this.server.startsWith("http:") ? http : https;
-    return new Promise((resolve, reject) => {
+    return new Promise<http.IncomingMessage>((resolve, reject) => {
       client
         .request(this.server + path, { ...options, headers, signal }, resolve)
         .on("error", reject)

@@ -56,7 +56,8 @@ async function prepare(check: LoadCheck, context: GateContext) {
 
 function startProbes(check: LoadCheck, context: GateContext, spec: Omit<ProbeSpec, "devices">) {
   if (!check.onRdma) return context.startProbes({ ...spec, devices: "none" });
-  return startNicProbes(context, spec, (check.everyGpu ?? check).findDevices ? { gpu: ["topology"] } : {});
+  // Also where only the next gate in the pod needs the topology, since that one then need not ask.
+  return startNicProbes(context, spec, { gpu: ["topology"] });
 }
 
 /** A run is judged to plan the retests and again for the report, under one limit, and it holds 16 transfers. */

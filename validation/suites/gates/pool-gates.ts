@@ -33,7 +33,9 @@ export const topologyGate: Gate<Inspection[]> = {
   appliesTo: (pool) => pool.gpus > 0,
   probe: (context) => Promise.resolve(perftestProbe(context)),
   async gather(context) {
-    const looked = await inspectProbes(context, perftestProbe(context), { gpu: GPU_QUESTIONS, health: true });
+    // The counters are for the RDMA gate, which then need not ask again.
+    const questions = { gpu: GPU_QUESTIONS, health: true, counters: true };
+    const looked = await inspectProbes(context, perftestProbe(context), questions);
     return looked.map(({ look }) => look);
   },
   judge: (seen, context) => withCulprits(runChecks({ context, inspections: seen.map(readInspection) })),

@@ -4,6 +4,7 @@ import { fillSettings } from "../../settings.js";
 import { KeptProbes } from "../../targets/probes/kept.js";
 import { startPulling, stopPulling } from "../../targets/probes/pull-images.js";
 import { findGate } from "./index.js";
+import { printing } from "./printing.fixture.js";
 import { listProbeImages } from "./probe-images.js";
 import { NOTHING_UPSTREAM } from "./run/choose-nodes.js";
 import { runGate } from "./run/run-gate.js";
@@ -20,12 +21,52 @@ function countHandovers({ cluster }) {
   return Math.max(...[...byNode.values()].map(({ length }) => length));
 }
 
-it("asks a healthy node once in each gate, and once more for its counters after the load", async () => {
-  const site = makeCluster(ONE_POOL);
-  await runAll(site);
-  const looks = site.cluster.commands.filter((command) => /nvidia-smi|@@ begin rdma/.test(command));
-  // The gates topology, rdma (twice), nccl and nixl.
-  expect(looks).toHaveLength(5 * ONE_POOL.gpu.nodes);
+describe("a node is inspected", () => {
+  const countInspections = ({ cluster }) =>
+    cluster.commands.filter((command) => command.includes("nvidia-smi topo")).length / ONE_POOL.gpu.nodes;
+
+  it.each([
+    ["once in each of its two pods under DRA", "dra", 2],
+    ["once in each of its three pods under a device plugin", "multinet", 3],
+  ])("%s", async (_, path, times) => {
+    const site = makeCluster(ONE_POOL, { path });
+    expect([(await runAll(site)).verdict, countInspections(site)]).toEqual(["ready", times]);
+  });
+
+  it("again, where the gate before got no answer to the question", async () => {
+    const site = makeCluster(ONE_POOL);
+    let asked = 0;
+    const isInNcclGate = () => Math.floor(asked++ / ONE_POOL.gpu.nodes) === 1;
+    const fail = (stdout) => (isInNcclGate() ? stdout.replace("@@ end topology 0", "@@ end topology 127") : stdout);
+    printing("@@ begin topology", fail)(site.cluster);
+    expect([(await runAll(site)).verdict, countInspections(site)]).toEqual(["ready", 3]);
+  });
+});
+
+describe("the counters after the load", () => {
+  const countAlone = ({ cluster }) =>
+    cluster.commands.filter((command) => command.includes("hw_counters") && !/nvidia-smi|ib_write_bw/.test(command))
+      .length;
+
+  it("come with the last round, and show a link that dropped in it", async () => {
+    const site = makeCluster(ONE_POOL);
+    const drop = (stdout) => stdout.replace(/link_downed:0/, "link_downed:1");
+    const [, dropping] = site.fleet.nodes.keys();
+    printing("@@ begin rail-0/write", drop, dropping)(site.cluster);
+    const { outcome, culprits } = await runAll(site);
+    expect([outcome["rdma-error-counters"], countAlone(site)]).toEqual(["fail", 0]);
+    expect(culprits.map(({ node }) => node)).toEqual([dropping]);
+  });
+
+  it.each([
+    ["on every node once a pair has failed", [{ kind: "slow-nic", node: 1, device: 2 }], (stdout) => stdout],
+    ["where the round's own reading is cut off", [], (stdout) => stdout.replace("@@ end rdma 0", "")],
+  ])("are read again %s", async (_, faults, change) => {
+    const site = makeCluster(ONE_POOL, { faults });
+    printing("@@ begin rail-0/write", change)(site.cluster);
+    const { outcome } = await runAll(site);
+    expect([outcome["rdma-error-counters"], countAlone(site)]).toEqual([undefined, ONE_POOL.gpu.nodes]);
+  });
 });
 
 describe("a node's devices are handed over", () => {

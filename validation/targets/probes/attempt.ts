@@ -11,7 +11,7 @@ import type { KeptProbes } from "./kept.js";
 import { Probes, type StartFailure } from "./probes.js";
 
 export interface AttemptInput extends PoolWork {
-  gate: { id: string; minNodes: number; gather(context: GateContext): Promise<unknown> };
+  gate: { id: string; loads?: boolean; minNodes: number; gather(context: GateContext): Promise<unknown> };
   record: Recorder;
   kept?: KeptProbes | undefined;
   /** The later gates' probes that may join `own` in a pod. The context is that of the pod's own pool. */
@@ -117,6 +117,9 @@ class Attempt {
       },
       pause: (seconds) => this.pause(seconds),
       exec: (probe, argv, options) => this.exec(probe, argv, options),
+      loads: this.input.gate.loads ?? true,
+      inspections: this.input.kept?.inspections,
+      cite: (probe, argv, result) => this.record(probe, argv, result),
     };
   }
 
@@ -144,7 +147,11 @@ class Attempt {
       this.lost.add(probe.node);
       this.callOff();
     }
-    return recordCommand(argv, raw, (command) => this.input.record({ node: probe.node, pod: probe.pod, ...command }));
+    return this.record(probe, argv, raw);
+  }
+
+  private record({ node, pod }: Probe, argv: string[], result: ExecResult): Ran {
+    return recordCommand(argv, result, (command) => this.input.record({ node, pod, ...command }));
   }
 
   private unlessCalledOff(probe: Probe, argv: string[], options: Partial<ExecOptions>): Promise<ExecResult> {

@@ -1,4 +1,4 @@
-import type { ExecOptions, Ran } from "../../../benchmarks/exec.js";
+import type { ExecOptions, ExecResult, Ran } from "../../../benchmarks/exec.js";
 import type { Endpoint, LiveEndpoint } from "../../../benchmarks/tool.js";
 import { imageFor, type ImageRole } from "../../../platform/images.js";
 import { findMachine } from "../../../platform/machines.js";
@@ -6,6 +6,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { oldestDriver } from "../../cluster/nodes.js";
 import type { Pool } from "../../cluster/pool.js";
 import type { Settings } from "../../settings.js";
+import type { LeftInspection } from "./kept.js";
 
 /** What a gate asks of its probe pods. The runner adds labels, tolerations, the deadline and the route to the devices. */
 export interface ProbeSpec {
@@ -78,6 +79,12 @@ export interface GateContext extends PoolWork {
   pause(seconds: number): Promise<void>;
   /** Runs and records a command, with secrets redacted. Never throws. The time-out is at most `settings.timeoutSeconds`. */
   exec(probe: Probe, argv: string[], options?: Partial<ExecOptions>): Promise<Ran>;
+  /** The gate puts load on the nodes. */
+  loads: boolean;
+  /** Absent where each gate has its own pods. */
+  inspections?: Map<string, LeftInspection> | undefined;
+  /** Records a command that an earlier gate ran in this pod, so that each gate's evidence stands alone. */
+  cite(probe: Probe, argv: string[], result: ExecResult): Ran;
 }
 
 /** The image for a role on this pool's machine. */

@@ -1,3 +1,5 @@
+import type { Ran } from "../../../benchmarks/exec.js";
+import type { Questions } from "../../../benchmarks/inspection.js";
 import { errorText } from "../../../platform/input-error.js";
 import { awaitExit, deletePods, moveDeadline, type PodOwner, type ProbePod } from "./pods.js";
 
@@ -6,8 +8,17 @@ const KEPT_SECONDS = 180;
 /** A pod is not used again this close to its deadline. */
 const MARGIN_SECONDS = 30;
 
+/** What a gate saw in a pod before any load, and leaves for the next gate there. */
+export interface LeftInspection {
+  answered: Questions;
+  argv: string[];
+  answer: Ran;
+}
+
 /** The probe pods that one run keeps from a gate to the next, since handing over a node's devices is slow. */
 export class KeptProbes {
+  /** By the pod's name, which no other pod ever has. */
+  readonly inspections = new Map<string, LeftInspection>();
   private readonly pods = new Map<ProbePod, { usableUntil: number }>();
 
   /** `unattended`: the run may end between two gates with no chance to clean up, as Pulumi's provider does. */
@@ -56,6 +67,7 @@ export class KeptProbes {
 
   private async remove(owner: PodOwner, going: ProbePod[]): Promise<void> {
     for (const pod of going) this.pods.delete(pod);
+    if (this.pods.size === 0) this.inspections.clear();
     try {
       await deletePods(owner.cluster, going, this.pods.keys());
       await awaitExit(owner, going);

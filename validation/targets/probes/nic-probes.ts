@@ -1,5 +1,5 @@
 import type { Ran } from "../../../benchmarks/exec.js";
-import { INSPECTION_SECONDS, inspectionCommand, type Questions } from "../../../benchmarks/inspection.js";
+import { covers, INSPECTION_SECONDS, inspectionCommand, type Questions } from "../../../benchmarks/inspection.js";
 import { parseRdmaDiscovery, type RdmaDiscovery } from "../../../benchmarks/rdma/parse.js";
 import type { GateContext, Probe, ProbeSpec } from "./context.js";
 
@@ -34,6 +34,25 @@ function lacksAddress({ answer }: NicProbe, expected: number): boolean {
   return settled !== undefined && settled.length < expected;
 }
 
+/** A pod keeps its NICs and GPUs, so what the gate before saw there still holds. It serves one gate, and so stays recent. */
+function takeInspection(context: GateContext, probe: Probe, questions: Questions): Ran | undefined {
+  const left = context.inspections?.get(probe.pod);
+  context.inspections?.delete(probe.pod);
+  if (!left || !covers(left.answered, questions)) return undefined;
+  const answer = context.cite(probe, left.argv, left.answer);
+  discoveries.set(answer, readDiscovery(left.answer));
+  return answer;
+}
+
+/** Only what was answered in full, and no counters that this gate's load will move. */
+function leaveInspection(context: GateContext, probe: Probe, questions: Questions, answer: Ran): void {
+  if (answer.problem || !readDiscovery(answer)) return;
+  const { stdout } = answer;
+  const gpu = questions.gpu?.filter((question) => stdout.includes(`\n@@ end ${question} 0\n`));
+  const answered = { gpu, counters: questions.counters && !context.loads };
+  context.inspections?.set(probe.pod, { answered, argv: inspectionCommand(true, questions), answer });
+}
+
 /**
  * Starts probes that hold all their node's devices. A NIC that has just left another pod may have no address yet. That
  * may still arrive in the pod, but DRANET copies only what the host had, so the pod is also started again.
@@ -50,9 +69,12 @@ export async function startNicProbes(
   const current = new Map<string, NicProbe>();
   async function findLate(probes: Probe[]): Promise<NicProbe[]> {
     const looks = probes.map(async (probe) => {
-      const looked = { ...probe, answer: await inspect(context, probe, questions) };
+      const taken = takeInspection(context, probe, questions);
+      const looked = { ...probe, answer: taken ?? (await inspect(context, probe, questions)) };
       current.set(probe.node, looked);
-      return lacksAddress(looked, pool.rdmaNics) ? [looked] : [];
+      if (lacksAddress(looked, pool.rdmaNics)) return [looked];
+      if (!taken) leaveInspection(context, probe, questions, looked.answer);
+      return [];
     });
     return (await Promise.all(looks)).flat();
   }
