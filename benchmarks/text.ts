@@ -17,8 +17,14 @@ const LINE_PREFIXES =
 /** Where a line after the first may have such a prefix. A search for a line's start is several times slower. */
 const PREFIXED_LINE = /[\n\u2028\u2029](?:\[|\d{4}-)/;
 
-/** Text with none of these has at most line prefixes to lose. Looking for them is far faster than any pattern. */
-const MARKS = ["\u001B", "\u009B", "\uFEFF", "\u00A0", "\r", "<std"];
+/** Each runs only on text with one of its marks, since looking for those is far faster than any pattern. */
+const CLEANERS: [marks: string[], remove: (text: string) => string][] = [
+  [["\u001B", "\u009B"], stripVTControlCharacters],
+  [["\uFEFF"], (text) => text.replace(/^\uFEFF/, "")],
+  [["\u00A0"], (text) => text.replaceAll("\u00A0", " ")],
+  [["\r"], (text) => text.replace(/\r+\n?/g, "\n")],
+  [["<std"], (text) => text.replace(MPI_TAG, "")],
+];
 
 /** How a shell, a launcher or the program itself says that it died. Figures before it are no result. */
 export const CRASH =
@@ -34,14 +40,9 @@ export const TOO_LARGE = `is larger than ${MAX_OUTPUT_BYTES / 1024 / 1024} MiB, 
 /** Removes what terminals, mpirun and kubectl add to a tool's output. */
 export function cleanText(text: string): string {
   if (isTooLarge(text)) throw InputError.at("output", `${TOO_LARGE}. Keep only the run that matters.`);
-  if (!MARKS.some((mark) => text.includes(mark)))
-    return /^[[\d]/.test(text) || PREFIXED_LINE.test(text) ? text.replace(LINE_PREFIXES, "") : text;
-  return stripVTControlCharacters(text)
-    .replace(/^\uFEFF/, "")
-    .replaceAll("\u00A0", " ")
-    .replace(/\r+\n?/g, "\n")
-    .replace(MPI_TAG, "")
-    .replace(LINE_PREFIXES, "");
+  let clean = text;
+  for (const [marks, remove] of CLEANERS) if (marks.some((mark) => clean.includes(mark))) clean = remove(clean);
+  return /^[[\d]/.test(clean) || PREFIXED_LINE.test(clean) ? clean.replace(LINE_PREFIXES, "") : clean;
 }
 
 /** The cleaned lines that hold anything, trimmed. */

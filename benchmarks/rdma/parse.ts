@@ -120,7 +120,7 @@ function readPort(folder: string, files: Files, devices: Map<string, Files>): Rd
   const named = (file: string) => files.get(file)?.replace(/^\d+: /, "") ?? null;
   const counters: Counters = {};
   for (const [file, content] of files) {
-    const count = /^(?:hw_)?counters\/./.test(file) ? toNumber(content) : null;
+    const count = file.startsWith("counters/") || file.startsWith("hw_counters/") ? toNumber(content) : null;
     if (count !== null) counters[file.slice(file.indexOf("/") + 1)] = count;
   }
   return {
@@ -139,7 +139,7 @@ function readPort(folder: string, files: Files, devices: Map<string, Files>): Rd
 function readGids(files: Files): Gid[] {
   const gids: Gid[] = [];
   for (const [file, gid] of files) {
-    const index = /^gids\/(\d+)$/.exec(file)?.[1];
+    const index = file.startsWith("gids/") ? /^gids\/(\d+)$/.exec(file)?.[1] : undefined;
     if (index === undefined) continue;
     const roceV2 = files.get(`gid_attrs/types/${index}`) === "RoCE v2";
     gids.push({ index: Number(index), gid, roceV2, interface: files.get(`gid_attrs/ndevs/${index}`) ?? null });
@@ -158,8 +158,8 @@ function readInterface(files: Files): NetInterface {
 function ownedNic(port: RdmaPort, gids: Gid[], net: Map<string, Files>): RdmaNic | undefined {
   const own = gids.filter((gid) => net.has(gid.interface ?? ""));
   const gid = routableGid(own);
-  const onDevice = [...net].find(([, files]) => files.has(`device/infiniband/${port.device}`))?.[0];
-  const name = gid?.interface ?? own[0]?.interface ?? onDevice;
+  const findOnDevice = () => [...net].find(([, files]) => files.has(`device/infiniband/${port.device}`))?.[0];
+  const name = gid?.interface ?? own[0]?.interface ?? findOnDevice();
   if (name === undefined) return undefined;
   return {
     ...port,

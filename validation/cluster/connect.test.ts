@@ -56,6 +56,19 @@ it("retries throttling and server errors, and follows pages", async () => {
   expect(cluster.requests).toBe(4);
 });
 
+it.each([
+  ["never begins", () => {}],
+  ["stops halfway", (response) => response.write("{")],
+])("gives up on an answer that %s", async (_, answer) => {
+  server.removeAllListeners("request").on("request", (_request, response) => answer(response));
+  const hasty = connect(
+    { kubeconfigText: JSON.stringify(kubeconfig) },
+    { attempts: 2, requestSeconds: 0.2, backoffMs: 1 },
+  );
+  await expect(hasty.list("Node")).rejects.toThrow(/^Cannot reach/);
+  expect(hasty.requests).toBe(2);
+});
+
 it("gives up within bounds, and at once on a refusal", async () => {
   replies = [429, 429, 429, 403];
   await expect(cluster.list("Node")).rejects.toMatchObject({ status: 429 });

@@ -155,13 +155,14 @@ export class Transport {
       "content-type": options.method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json",
       "content-length": Buffer.byteLength(payload),
     };
-    const signal = AbortSignal.timeout(this.patience.requestSeconds * 1000);
+    const seconds = this.patience.requestSeconds;
     const client = this.server.startsWith("http:") ? http : https;
     return new Promise<http.IncomingMessage>((resolve, reject) => {
-      client
-        .request(this.server + path, { ...options, headers, signal }, resolve)
-        .on("error", reject)
-        .end(payload);
+      const request = client.request(this.server + path, { ...options, headers }, resolve);
+      // A signal would outlive its request by the whole time-out, and a large fleet makes thousands.
+      const timer = setTimeout(() => request.destroy(new Error(`no answer in ${seconds} s`)), seconds * 1000).unref();
+      request.on("error", reject).on("close", () => clearTimeout(timer));
+      request.end(payload);
     });
   }
 }
