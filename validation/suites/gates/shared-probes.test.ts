@@ -89,10 +89,14 @@ describe("a node's devices are handed over", () => {
     expect(site.cluster.jobs.map(({ spec }) => spec.template.spec.containers.length)).toEqual([1, 1, 1]);
   });
 
-  it("once for each gate, under a role that may not patch Jobs", async () => {
+  it.each([
+    ["twice in a check, whose pods last long enough", false, 2],
+    ["once for each gate in an update, whose pods must end soon", true, 4],
+  ])("under a role that may not patch Jobs, %s", async (_, unattended, most) => {
     const site = makeCluster(ONE_POOL);
     site.cluster.patch = () => Promise.reject(new ApiError("Forbidden", 403));
-    expect([(await runAll(site)).verdict, countHandovers(site)]).toEqual(["ready", 4]);
+    const { verdict } = await runAll(site, { kept: new KeptProbes(unattended) });
+    expect([verdict, countHandovers(site)]).toEqual(["ready", most]);
   });
 });
 
@@ -106,11 +110,11 @@ it("an image that will not pull fails only its own gate, though it shares a pod"
   expect([report.outcome.nixl, report.told]).toEqual(["inconclusive", expect.stringContaining("could not be pulled")]);
 });
 
-describe("between two gates of an update", () => {
-  function start(faults) {
+describe("between two gates", () => {
+  function start(faults, unattended = true) {
     const site = makeCluster(ONE_POOL, { faults });
     const reading = onlyReading(site.cluster, { pool: site.pools[0], settings: fillSettings() });
-    const run = { ...reading, scope: "changed", kept: new KeptProbes(true) };
+    const run = { ...reading, scope: "changed", kept: new KeptProbes(unattended) };
     const deadlines = () => site.cluster.of("Job").map(({ spec }) => spec.activeDeadlineSeconds);
     return { site, deadlines, gate: (id) => runGate(run, findGate(id), NOTHING_UPSTREAM) };
   }
@@ -124,6 +128,23 @@ describe("between two gates of an update", () => {
       expect((await gate("rdma")).verdict).toBe("ready");
     });
     expect(countHandovers(site)).toBe(2);
+  });
+
+  it.each([
+    ["was cut short for the wait", true, () => {}],
+    ["the first gate has used up", false, () => vi.setSystemTime(Date.now() + 1_900_000)],
+    ["must also cover the start of another", false, (cluster) => cluster.of("Pod").pop()],
+  ])("a pod is given more time where its own %s", async (_, unattended, meanwhile) => {
+    const { site, deadlines, gate } = start([], unattended);
+    const patch = vi.spyOn(site.cluster, "patch");
+    await onFastClock(async () => {
+      await gate("topology");
+      const [before] = deadlines();
+      vi.setSystemTime(Date.now() + 5000);
+      meanwhile(site.cluster);
+      expect((await gate("rdma")).verdict).toBe("ready");
+      expect(patch.mock.calls.filter(([, , { spec }]) => spec?.activeDeadlineSeconds > before)).not.toEqual([]);
+    });
   });
 
   it("a failure gives the devices back at once", async () => {

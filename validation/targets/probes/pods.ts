@@ -17,6 +17,8 @@ export interface ProbePod {
   containers: string[];
   hasDomain: boolean;
   createdAt: number;
+  /** Its deadline is no sooner. */
+  endsAt: number;
   /** The later gates that have a container in it. */
   gates: Set<string>;
 }
@@ -60,8 +62,10 @@ export async function awaitExit({ cluster, timeoutSeconds, signal, progress }: P
 }
 
 /** Makes the Job end that many seconds from now. False if it could not. */
-export function moveDeadline(cluster: Cluster, { job, createdAt }: ProbePod, seconds: number): Promise<boolean> {
-  const activeDeadlineSeconds = Math.ceil((Date.now() - createdAt) / 1000 + seconds);
+export function moveDeadline(cluster: Cluster, pod: ProbePod, seconds: number): Promise<boolean> {
+  const { job, createdAt } = pod;
+  pod.endsAt = Date.now() + seconds * 1000;
+  const activeDeadlineSeconds = Math.ceil((pod.endsAt - createdAt) / 1000);
   return cluster.patch("Job", { name: job, namespace: PROBE_NAMESPACE }, { spec: { activeDeadlineSeconds } }).then(
     () => true,
     () => false,

@@ -121,14 +121,22 @@ export class Probes {
     const found = kept?.list([pool.name]).filter(({ node }) => wanted.has(node)) ?? [];
     if (found.length === 0) return new Map();
     const [pods, key] = [await this.pods(), containerKey(spec)];
+    const taken = found.map((pod) => {
+      const position = pod.containers.indexOf(key);
+      const probe = { ...pod, container: nameContainer(position) };
+      this.held.push(probe);
+      const fits = kept?.take(pod) && position >= 0 && !findTrouble(pods.get(pod.job), probe.container);
+      return { probe, fits: fits === true };
+    });
+    const seconds = this.countSeconds(spec);
+    // With no pod to start, there is none to wait for.
+    const allUp = taken.filter(({ fits }) => fits).length === wanted.size;
+    const neededUntil = Date.now() + (allUp ? seconds - this.owner.timeoutSeconds : seconds) * 1000;
     const tried = await Promise.all(
-      found.map(async (pod) => {
-        const position = pod.containers.indexOf(key);
-        const probe = { ...pod, container: nameContainer(position) };
-        this.held.push(probe);
-        const fits = kept?.take(pod) && position >= 0 && !findTrouble(pods.get(pod.job), probe.container);
-        return { probe, usable: fits === true && (await moveDeadline(cluster, pod, this.countSeconds(spec))) };
-      }),
+      taken.map(async ({ probe, fits }) => ({
+        probe,
+        usable: fits && (probe.endsAt >= neededUntil || (await moveDeadline(cluster, probe, seconds))),
+      })),
     );
     await this.drop(tried.flatMap(({ probe, usable }) => (usable ? [] : probe)));
     return new Map(tried.flatMap(({ probe, usable }) => (usable ? [[probe.node, probe]] : [])));
@@ -152,6 +160,7 @@ export class Probes {
     const started = nodes.map((node): Started => ({
       ...{ job: `${gate}-${this.id}-${this.jobs++}`, node, pool: pool.name, run: this.id, createdAt: Date.now() },
       ...{ containers: [...containers.keys()], container: nameContainer(0), hasDomain },
+      endsAt: Date.now() + shared.deadlineSeconds * 1000,
       gates: new Set(later.map((each) => each.gate)),
     }));
     this.held.push(...started);
