@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
  * program that calls the library keeps its own settings.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=100");
+  setFlagsFromString("--heap-growing-percent=60");
 }
