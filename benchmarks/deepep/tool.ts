@@ -19,6 +19,8 @@ type Rank = ReturnType<typeof parseRank> & { side: Side; place: string; output: 
 
 const IMAGE_FIX =
   "Set llmd-gke:images.serving to the model servers' image. It needs DeepEP, and a CUDA that the driver runs.";
+const TOO_NEW_FIX =
+  "DeepEP 2.5 has dropped the NVSHMEM kernels that this check runs. Set llmd-gke:images.serving to an image with DeepEP 2.0 or older.";
 const IBGDA_FIX =
   "Let pods in llmd-gke-probes be privileged, or load the driver with PeerMappingOverride=1. If other nodes pass, run `llmd-gke node repair NAME` for this one.";
 const BROKEN_FIX =
@@ -29,6 +31,7 @@ const TIMED_OUT = 124;
 const ECHO = /Connection (closed|reset) by peer|Timed out waiting/i;
 /** The image's DeepEP takes other arguments than the script gives. */
 const OTHER_API = /^(TypeError|AttributeError)\b/;
+const TOO_NEW = /cannot import name 'Buffer' from 'deep_ep'/;
 
 function readRanks(outputs: Record<Side, Ran>, link: Link, gpus: number): Rank[] {
   return SIDES.flatMap((side) => {
@@ -67,7 +70,8 @@ function findUnstarted(ranks: Rank[]): Reading | undefined {
   );
   if (unfit) {
     const what = unfit.stage === "cuda" ? "PyTorch could not start CUDA" : "The image has no DeepEP that can be used";
-    return unmeasured(`${what}, on ${unfit.place}: ${unfit.error}`, "", IMAGE_FIX);
+    const fix = TOO_NEW.test(unfit.error ?? "") ? TOO_NEW_FIX : IMAGE_FIX;
+    return unmeasured(`${what}, on ${unfit.place}: ${unfit.error}`, "", fix);
   }
   for (const { section, place, output } of ranks) {
     const why = section?.exitCode === TIMED_OUT ? undefined : whyUnfinished(`DeepEP on ${place}`, section);

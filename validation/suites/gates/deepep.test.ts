@@ -91,6 +91,12 @@ it.each([
   expect(result.told).toContain("llmd-gke:images.serving");
 });
 
+it("an image with DeepEP 2.5 is told that its DeepEP is too new, not that it needs one", async () => {
+  const error = "ImportError: cannot import name 'Buffer' from 'deep_ep' (/opt/venv/deep_ep/__init__.py)";
+  const { outcome, told } = await run(changing(endingAt("import", raised(error), 1)));
+  expect([outcome, told]).toEqual([{ [ID]: "inconclusive" }, expect.stringContaining("DeepEP 2.0 or older")]);
+});
+
 it.each([
   ["no output", () => ""],
   ["output that is cut off", (text) => text.slice(0, -20)],
