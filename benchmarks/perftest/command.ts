@@ -1,5 +1,6 @@
 import { isIPv6 } from "node:net";
 import { listNics } from "../inspection.js";
+import { DISCOVERY_SECONDS } from "../rdma/command.js";
 import * as sh from "../script.js";
 
 export interface PerftestTest {
@@ -66,7 +67,6 @@ const DEFAULTS: Required<PerftestOptions> = {
 
 /** Time allowed for CUDA and the queue pairs to start. */
 const SETUP_SECONDS = 25;
-const COUNTERS_SECONDS = 60;
 /** Each takes its own path through the fabric, so that one shared path does not halve a healthy pair. */
 const QUEUE_PAIRS = 4;
 
@@ -102,7 +102,7 @@ export function perftestLoadSeconds(options: PerftestOptions = {}): number {
 export function perftestDeadlineSeconds(options: PerftestOptions = {}): number {
   const settings = { ...DEFAULTS, ...options };
   const { tests, connectSeconds, counters } = settings;
-  return tests.length * (sumLimit(settings) + connectSeconds) + (counters ? COUNTERS_SECONDS : 0);
+  return tests.length * (sumLimit(settings) + connectSeconds) + (counters ? DISCOVERY_SECONDS : 0);
 }
 
 function sumLimit({ seconds, connectSeconds }: Required<PerftestOptions>): number {
@@ -153,6 +153,6 @@ export function perftestCommand(jobs: PerftestJob[], options: PerftestOptions = 
     sh.SECTION_FUNCTION,
     sh.DIAL_FUNCTION,
     sh.concurrently(jobs.map(inTurn), DROP_QUEUE_PAIRS),
-    ...(settings.counters ? [listNics(true, COUNTERS_SECONDS)] : []),
+    ...(settings.counters ? [listNics(true)] : []),
   );
 }

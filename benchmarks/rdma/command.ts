@@ -31,7 +31,9 @@ echo "memlock:$(ulimit -l)"
 grep CapEff /proc/self/status 2>/dev/null
 echo "@@ end rdma 0"`;
 
+export const DISCOVERY_SECONDS = 60;
+
 /** Finds a pod's RDMA NICs, their GIDs, MTUs, states and counters. `parseRdmaDiscovery` reads the answer. */
-export function rdmaDiscoveryCommand(seconds = 60, counters = true): string[] {
+export function rdmaDiscoveryCommand(seconds = DISCOVERY_SECONDS, counters = true): string[] {
   return ["timeout", "-k", "5", String(seconds), ...shellCommand(discoveryScript(counters))];
 }

@@ -54,8 +54,6 @@ function nicsByRail(look: Inspection, rails: number): Host["nics"] | undefined {
 
 /** Runs rounds of perftest between probe pods. */
 class Rounds {
-  /** By node, its latest command, if that also read its counters. */
-  readonly counters = new Map<string, Ran>();
   private readsCounters = false;
   private batches = 0;
   private bestGbps = 0;
@@ -136,8 +134,8 @@ class Rounds {
         const ran = await this.context.exec(probe, perftest.perftestCommand(own, load), options);
         if (ran.problem?.kind === "timeout") this.hung.add(probe.node);
         parseAhead(ran);
-        if (load.counters && readDiscovery(ran)) this.counters.set(probe.node, ran);
-        else this.counters.delete(probe.node);
+        // Parsed now, while the output is at hand.
+        if (load.counters) readDiscovery(ran);
         return [probe.node, ran] as const;
       }),
     );
@@ -197,9 +195,10 @@ export async function gatherRdma(context: GateContext): Promise<RdmaEvidence> {
   const bar = setBar(earlier.flat(), floor, rest.bestGbps);
   const allPassed = earlier.every((round) => round.every((pair) => passes(bar, pair)));
   for (let pairs; !allPassed && (pairs = retestRound(fleet, earlier, scheduled, judge));) await run(pairs);
+  const latest = new Map(rounds.at(-1)?.batches.flatMap(({ outputs }) => Object.entries(outputs)));
   const after = [...hosts].map(async ([node, { probe }]) => {
     // An end that failed can be over while its partner still sends, so its counters may have been read too soon.
-    const known = allPassed ? runner.counters.get(node) : undefined;
+    const known = allPassed && readDiscovery(latest.get(node)) ? latest.get(node) : undefined;
     return [node, known ?? (await inspect(context, probe, { counters: true }))] as const;
   });
   return {
