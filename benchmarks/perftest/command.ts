@@ -77,6 +77,9 @@ const QUEUE_PAIRS = 4;
 const QUEUE_PAIR_LINES = "^ ((local|remote) address: LID [0-9a-fx]+( [A-Za-z]+ 0x[0-9a-f]+)+|GID: [0-9a-f:]+)$";
 export const DROP_QUEUE_PAIRS = sh.shellLine(["grep", "-a", "-h", "-v", "-E", QUEUE_PAIR_LINES]);
 
+/** What a client prints when it cannot reach its server over the pod network. */
+export const NO_SERVER = "Unable to init the socket connection";
+
 export const MAX_TESTS = 32;
 
 /** Ports for a server's `slot` (its rail, say). A new `attempt` avoids servers that a lost exec left listening. */
@@ -138,7 +141,7 @@ export function perftestCommand(jobs: PerftestJob[], options: PerftestOptions = 
   }
   const step = (job: PerftestJob, test: PerftestTest) => {
     const frame = [sectionLabel(job.id, test), sumLimit(settings)];
-    const dial = ["dial", ...frame, sh.triesWithin(settings.connectSeconds), "Unable to init the socket connection"];
+    const dial = ["dial", ...frame, sh.triesWithin(settings.connectSeconds), NO_SERVER];
     return sh.shellLine([
       ...(job.server === undefined ? ["section", ...frame] : dial),
       ...toolArguments(job, test, settings),

@@ -1,7 +1,7 @@
 import type { ExecResult } from "../exec.js";
 import { lastLine, readSections, whyUnfinished, type Section } from "../script.js";
 import type { Side } from "../tool.js";
-import { isBandwidth, PAIR_TESTS, sectionLabel, type PerftestTest } from "./command.js";
+import { isBandwidth, NO_SERVER, PAIR_TESTS, sectionLabel, type PerftestTest } from "./command.js";
 import { parseResult, type PerftestResult, type PerftestRow } from "./parse.js";
 
 /** A job's id, and `readSections` or `parseSections` of the output of the command that ran it. */
@@ -42,6 +42,8 @@ export interface TestProblem {
   reason: string;
   /** The end whose own device is at fault, where the error says so. */
   end?: Side;
+  /** Each end gave up waiting for the other, so no NIC was tried. */
+  neverMet?: boolean;
   /** What the end that told most printed, for `explainFailure`. */
   output: string;
 }
@@ -86,6 +88,10 @@ function readTest(test: PerftestTest, clientSection: EndSection, serverSection: 
   const [local, setup, path] = [reporting("local"), reporting("setup"), reporting("path")];
   if (local) return { ...problem("failed", local), end: local.end };
   if (setup) return problem("inconclusive", setup);
+  if (serverSection?.exitCode === 124 && clientSection?.output.includes(NO_SERVER)) {
+    const reason = `the ${test.tool} client found no server: the two started too far apart, or the pod network is blocked`;
+    return { ...problem("inconclusive", client, reason), neverMet: true };
+  }
   // A partner that was killed or preempted also makes the other end's requests fail.
   for (const each of ends) {
     const reason = whyUnfinished(`the ${test.tool} ${each.end}`, each.section);

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { scheduledRound } from "./nics.js";
+import { orderStarts } from "./start-order.js";
 
 function allRounds(size, rails, isolatedRails, level) {
   const fleet = { nodes: Array.from({ length: size }, (_, index) => `n${index}`), rails, isolatedRails };
@@ -33,6 +34,17 @@ test("full adds N - 1 rounds, or N when odd, which cover every node pair on ever
     const met = added.flat().map(({ client, server }) => `${[client.node, server.node].sort()}/${client.rail}`);
     expect(new Set(met).size).toBe((rails * size * (size - 1)) / 2);
   });
+});
+
+test.each([2, 7, 146, 719, 720, 722])("each of %i nodes starts once in a round, close to its partners", (size) => {
+  for (const pairs of [false, true].flatMap((isolated) => allRounds(size, 8, isolated, "standard"))) {
+    const order = orderStarts(pairs);
+    const nodes = new Set(pairs.flatMap(({ client, server }) => [client.node, server.node]));
+    expect(order.toSorted()).toEqual([...nodes].sort());
+    const turns = new Map(order.map((node, turn) => [node, turn]));
+    const gaps = pairs.map(({ client, server }) => Math.abs(turns.get(client.node) - turns.get(server.node)));
+    expect(Math.max(...gaps)).toBeLessThanOrEqual(8);
+  }
 });
 
 test("a lone node has no round", () => {

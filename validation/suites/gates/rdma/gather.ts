@@ -17,6 +17,7 @@ import type { NicTrial } from "../../../diagnose/types.js";
 import { isLastRound, nextRound } from "../../../pairing/nics.js";
 import { MAX_RETESTS, retestRound } from "../../../pairing/retest-nics.js";
 import { STANDARD_ROUNDS } from "../../../pairing/ring.js";
+import { orderStarts } from "../../../pairing/start-order.js";
 import type { NicEnd } from "../../../report/types.js";
 import { probeImage, type GateContext, type Probe, type ProbeSpec } from "../../../targets/probes/context.js";
 import { inspectProbes, listRailNics, readInspection, type Inspection } from "../../../targets/probes/inspect.js";
@@ -90,10 +91,11 @@ class Rounds {
       }
       // One end cannot start over alone, so both ends of a pair run again.
       const cutOff = said(({ problem }) => problem?.kind === "lost" || problem?.kind === "refused");
-      due = results.filter(
-        ({ outcome, client, server }) =>
-          outcome === "inconclusive" && (cutOff.has(client.node) || cutOff.has(server.node)),
-      );
+      due = results.filter(({ outcome, client, server, missedStart }) => {
+        const wasCutOff = outcome === "inconclusive" && (cutOff.has(client.node) || cutOff.has(server.node));
+        // A command can be slow to start. A second miss is the pod network's, and each costs a deadline.
+        return wasCutOff || (missedStart && tries === 0);
+      });
     }
     const { pool, settings } = this.context;
     const bar = setBar(results, floorFor(pool.machineType, "rdmaGbps", settings.floors), this.bestGbps);
@@ -129,8 +131,10 @@ class Rounds {
     });
     const load = { tests, dataDirect: this.dataDirect, counters: this.readsCounters };
     const options = { repeatable: false, timeoutSeconds: perftest.perftestDeadlineSeconds(load) };
+    const byNode = Map.groupBy(jobs, ({ probe }) => probe.node);
     const outputs = await Promise.all(
-      [...Map.groupBy(jobs, ({ probe }) => probe)].map(async ([probe, own]) => {
+      orderStarts(runnable).map(async (node) => {
+        const [{ probe }, own] = [this.findHost(node), byNode.get(node) ?? []];
         const ran = await this.context.exec(probe, perftest.perftestCommand(own, load), options);
         if (ran.problem?.kind === "timeout") this.hung.add(probe.node);
         parseAhead(ran);
@@ -142,11 +146,17 @@ class Rounds {
     return { pairs, outputs: Object.fromEntries(outputs) };
   }
 
+  private findHost(node: string): Host {
+    const host = this.hosts.get(node);
+    if (!host) throw new Error(`${node} has no probe`);
+    return host;
+  }
+
   private findNic(end: NicEnd) {
-    const host = this.hosts.get(end.node);
-    const nic = host?.nics.get(end.rail);
-    if (!host || !nic) throw new Error(`${end.node} has no NIC on rail ${end.rail}`);
-    return { probe: host.probe, id: nameJob(end), ...nic };
+    const { probe, nics } = this.findHost(end.node);
+    const nic = nics.get(end.rail);
+    if (!nic) throw new Error(`${end.node} has no NIC on rail ${end.rail}`);
+    return { probe, id: nameJob(end), ...nic };
   }
 }
 
