@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
+import { keepHeapSmall } from "../platform/heap.js";
 import { InputError, errorText, type InputProblem } from "../platform/input-error.js";
-import { keepHeapSmall } from "./heap.js";
 import { EXIT, printResult, progress } from "./output.js";
 import { buildProgram } from "./program.js";
 

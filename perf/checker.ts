@@ -1,5 +1,5 @@
 // One `check`, in a process of its own, so that the simulated nodes count toward neither its time nor its memory.
-import { keepHeapSmall } from "../cli/heap.js";
+import { keepHeapSmall } from "../platform/heap.js";
 import { checkCluster, connect, type Level, type Report } from "../validation/index.js";
 
 export interface Checked {

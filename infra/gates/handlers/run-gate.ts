@@ -1,3 +1,4 @@
+import { keepHeapSmall } from "../../../platform/heap.js";
 import { errorText } from "../../../platform/input-error.js";
 import { removeProbeSetup } from "../../../validation/cluster/probe-setup.js";
 import { criteriaRef, saveCriteria, type PoolCriteria } from "../../../validation/store/criteria.js";
@@ -25,6 +26,7 @@ export function updateGate(
   inputs: GateInputs,
   stored: Stored<GateInputs, GateResult> | undefined,
 ): Promise<GateResult> {
+  keepHeapSmall();
   const { kubeconfig, links } = inputs;
   const { pool, settings } = criteriaIn(inputs);
   const gate = findGate(inputs.stage);

@@ -1,9 +1,0 @@
-import { setFlagsFromString } from "node:v8";
-
-/**
- * On a machine with much memory V8 lets its heap reach four times what is in use. Only the command changes that: a
- * program that calls the library keeps its own settings.
- */
-export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=60");
-}
