@@ -78,12 +78,18 @@ export function concurrently(lines: string[], filter = "cat"): string {
   ].join("\n");
 }
 
-/** A script's output, or its sections where several parsers read them. */
-export type ScriptOutput = string | Map<string, Section>;
+type Sections = ReadonlyMap<string, Readonly<Section>>;
+
+/** Several parsers read one output in turn. */
+let latest: { stdout: string; sections: Sections } | undefined;
 
 /** Splits a script's output by label. Oversized output has no sections, so nothing in it can pass. */
-export function readSections(stdout: ScriptOutput): Map<string, Section> {
-  if (typeof stdout !== "string") return stdout;
+export function readSections(stdout: string): Sections {
+  if (latest?.stdout !== stdout) latest = { stdout, sections: splitSections(stdout) };
+  return latest.sections;
+}
+
+function splitSections(stdout: string): Sections {
   const sections = new Map<string, Section>();
   if (isTooLarge(stdout)) return sections;
   for (const part of cleanText(stdout)

@@ -15,7 +15,7 @@ const LINE_PREFIXES =
   /^(?:\[(?!\d+\.\d+\])[\w./-]{1,600}\](?: |$)|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)(?: |$)){1,4}/gm;
 
 /** Where a line after the first may have such a prefix. A search for a line's start is several times slower. */
-const PREFIXED_LINE = /[\n\u2028\u2029](?:\[|\d{4}-)/;
+const PREFIXED_LINE = /[\n\u2028\u2029](?:\[[\w./-]{1,600}\]|\d{4}-)/;
 
 /** Each runs only on text with one of its marks, since looking for those is far faster than any pattern. */
 const CLEANERS: [marks: string[], remove: (text: string) => string][] = [

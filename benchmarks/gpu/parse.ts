@@ -1,4 +1,4 @@
-import { lastLine, readSections, whyUnfinished, type ScriptOutput, type Section } from "../script.js";
+import { lastLine, readSections, whyUnfinished, type Section } from "../script.js";
 import { parseGpuLog, type GpuHealth } from "./health.js";
 import { parseNvlink, type NvlinkStatus } from "./nvlink.js";
 import { parseFabric, parseGpuQuery, type GpuFabric, type GpuInfo } from "./query.js";
@@ -36,7 +36,7 @@ function whole<T extends { complete: boolean }>(parsed: T | undefined): T | unde
 }
 
 /** Reads the output of `gpuProbeCommand`. */
-export function parseGpuProbe(stdout: ScriptOutput): GpuProbe {
+export function parseGpuProbe(stdout: string): GpuProbe {
   const sections = readSections(stdout);
   return {
     gpus: answer(sections.get("query"), parseGpuQuery),
@@ -70,7 +70,7 @@ function forgiveExitCode(section: Section | undefined): Section | undefined {
 }
 
 /** Reads the output of `gpuHealthCommand`. */
-export function parseHealthProbe(stdout: ScriptOutput): HealthProbe {
+export function parseHealthProbe(stdout: string): HealthProbe {
   const sections = readSections(stdout);
   return {
     gpus: answer(forgiveExitCode(sections.get("health")), parseGpuLog),

@@ -7,12 +7,12 @@ import { parseResult, type PerftestResult, type PerftestRow } from "./parse.js";
 /** A job's id, and `readSections` or `parseSections` of the output of the command that ran it. */
 export interface PairEnd {
   id: string;
-  sections: Map<string, Section & { parsed?: PerftestResult }>;
+  sections: ReadonlyMap<string, Section & { parsed?: PerftestResult }>;
 }
 
 /** For a whole fleet's round, whose text is too much to hold. Only a problem needs it, and then reads it again. */
 export function parseSections(command: ExecResult): PairEnd["sections"] {
-  const sections: PairEnd["sections"] = new Map();
+  const sections = new Map<string, ParsedSection>();
   for (const [part, { exitCode, output }] of readSections(command.stdout)) {
     // Only a test's label has a slash.
     if (!part.includes("/")) continue;

@@ -2,7 +2,6 @@ import type { Ran } from "../../../benchmarks/exec.js";
 import { parseGpuProbe, parseHealthProbe, type GpuProbe, type HealthProbe } from "../../../benchmarks/gpu/parse.js";
 import type { Questions } from "../../../benchmarks/inspection.js";
 import type { RdmaDiscovery, RdmaNic } from "../../../benchmarks/rdma/parse.js";
-import { readSections, type ScriptOutput } from "../../../benchmarks/script.js";
 import { distinct } from "../../../benchmarks/text.js";
 import type { GateContext, ProbeSpec } from "./context.js";
 import { readDiscovery, startNicProbes } from "./nic-probes.js";
@@ -47,8 +46,8 @@ export async function inspectProbes(context: GateContext, spec: ProbeSpec, quest
   });
 }
 
-function readGpus(sections: ScriptOutput, { problem }: Ran): GpuProbe {
-  const probe = parseGpuProbe(sections);
+function readGpus({ stdout, problem }: Ran): GpuProbe {
+  const probe = parseGpuProbe(stdout);
   if (problem === undefined || probe.gpus.status !== "inconclusive") return probe;
   return { ...probe, gpus: { status: "inconclusive", reason: problem.message } };
 }
@@ -59,12 +58,11 @@ export function listCommands({ gpu, rdma, health }: Inspection): string[] {
 
 export function readInspection(look: Inspection): NodeFacts {
   const { node, gpu, rdma, health } = look;
-  const sections = readSections(gpu.stdout);
   return {
     node,
     commands: listCommands(look),
-    gpu: readGpus(sections, gpu),
+    gpu: readGpus(gpu),
     rdma: readDiscovery(rdma),
-    health: health && parseHealthProbe(health === gpu ? sections : health.stdout),
+    health: health && parseHealthProbe(health.stdout),
   };
 }

@@ -1,6 +1,7 @@
 import type { Ran } from "../../../benchmarks/exec.js";
 import { covers, INSPECTION_SECONDS, inspectionCommand, type Questions } from "../../../benchmarks/inspection.js";
 import { parseRdmaDiscovery, type RdmaDiscovery } from "../../../benchmarks/rdma/parse.js";
+import { readSections } from "../../../benchmarks/script.js";
 import type { GateContext, Probe, ProbeSpec } from "./context.js";
 
 export interface NicProbe extends Probe {
@@ -47,8 +48,8 @@ function takeInspection(context: GateContext, probe: Probe, questions: Questions
 /** Only what was answered in full, and no counters that this gate's load will move. */
 function leaveInspection(context: GateContext, probe: Probe, questions: Questions, answer: Ran): void {
   if (answer.problem || !readDiscovery(answer)) return;
-  const { stdout } = answer;
-  const gpu = questions.gpu?.filter((question) => stdout.includes(`\n@@ end ${question} 0\n`));
+  const sections = readSections(answer.stdout);
+  const gpu = questions.gpu?.filter((question) => sections.get(question)?.exitCode === 0);
   const answered = { gpu, counters: questions.counters && !context.loads };
   context.inspections?.set(probe.pod, { answered, argv: inspectionCommand(true, questions), answer });
 }

@@ -30,6 +30,8 @@ const ROUND_SECONDS = 300;
 
 type Nic = Pick<perftest.PerftestJob, "device" | "gidIndex" | "gpu">;
 
+type Work = { tests: perftest.PerftestTest[]; counters?: boolean };
+
 /** A probe pod, and by rail the verbs device, GID and GPU to use in it. */
 interface Host {
   probe: Probe;
@@ -55,7 +57,6 @@ function nicsByRail(look: Inspection, rails: number): Host["nics"] | undefined {
 
 /** Runs rounds of perftest between probe pods. */
 class Rounds {
-  private readsCounters = false;
   private batches = 0;
   private bestGbps = 0;
   /** Nodes on which a command ran out of time. Waiting on them again would cost a deadline a round. */
@@ -72,12 +73,11 @@ class Rounds {
   }
 
   async measure(pairs: Pair[], readsCounters: boolean): Promise<{ round: Round; results: NicTrial[] }> {
-    this.readsCounters = readsCounters;
     const round: Round = { batches: [] };
     let results: NicTrial[] = [];
     const tests = this.features.gpuMemory ? perftest.PAIR_TESTS : perftest.HOST_PAIR_TESTS;
     for (let due = pairs, tries = 0; due.length > 0 && tries < TRIES_IN_A_ROUND; tries++) {
-      const batches = await this.runAll(due, tests);
+      const batches = await this.runAll(due, { tests, counters: readsCounters });
       round.batches.push(...batches);
       results = readRound(round);
       const said = (test: (ran: Ran) => boolean) =>
@@ -102,21 +102,21 @@ class Rounds {
     this.bestGbps = bar.bestGbps;
     const failed = results.filter((pair) => pair.outcome !== "inconclusive" && !passes(bar, pair));
     if (failed.length === 0 || !this.features.gpuMemory) return { round, results };
-    round.control = await this.runAll(failed, perftest.HOST_CONTROL);
+    round.control = await this.runAll(failed, { tests: perftest.HOST_CONTROL });
     return { round, results: readRound(round) };
   }
 
   /** Without Data Direct a card's two ports share one link to the CPU, which cannot feed both, so they take turns. */
-  private async runAll(pairs: Pair[], tests: perftest.PerftestTest[]): Promise<Batch[]> {
-    const direct = this.dataDirect && tests.some(({ memory }) => memory === "gpu");
+  private async runAll(pairs: Pair[], work: Work): Promise<Batch[]> {
+    const direct = this.dataDirect && work.tests.some(({ memory }) => memory === "gpu");
     const turns = this.context.pool.isolatedRails && !direct ? 2 : 1;
     const batches: Batch[] = [];
     for (const together of Map.groupBy(pairs, ({ client }) => client.rail % turns).values())
-      batches.push(await this.run(together, tests));
+      batches.push(await this.run(together, work));
     return batches;
   }
 
-  private async run(given: Pair[], tests: perftest.PerftestTest[]): Promise<Batch> {
+  private async run(given: Pair[], work: Work): Promise<Batch> {
     const pairs = given.map(({ client, server }) => ({ client, server }));
     const attempt = this.batches++;
     const runnable = pairs.filter(({ client, server }) => !this.hung.has(client.node) && !this.hung.has(server.node));
@@ -129,7 +129,7 @@ class Rounds {
         { ...client, ...shared, server: ip },
       ];
     });
-    const load = { tests, dataDirect: this.dataDirect, counters: this.readsCounters };
+    const load = { ...work, dataDirect: this.dataDirect };
     const options = { repeatable: false, timeoutSeconds: perftest.perftestDeadlineSeconds(load) };
     const byNode = Map.groupBy(jobs, ({ probe }) => probe.node);
     const outputs = await Promise.all(
