@@ -35,13 +35,18 @@ function whole<T extends { complete: boolean }>(parsed: T | undefined): T | unde
   return parsed?.complete ? parsed : undefined;
 }
 
+/** Reads only the topology from the output of `gpuProbeCommand`. */
+export function parseTopologyAnswer(stdout: string): Answer<GpuTopology> {
+  return answer(readSections(stdout).get("topology"), (text) => whole(parseTopology(text)));
+}
+
 /** Reads the output of `gpuProbeCommand`. */
 export function parseGpuProbe(stdout: string): GpuProbe {
   const sections = readSections(stdout);
   return {
     gpus: answer(sections.get("query"), parseGpuQuery),
     fabric: answer(sections.get("fabric"), parseFabric),
-    topology: answer(sections.get("topology"), (text) => whole(parseTopology(text))),
+    topology: parseTopologyAnswer(stdout),
     // GPUs without NVLink print nothing at all.
     nvlink: answer(sections.get("nvlink"), (text) =>
       text.trim() === "" ? { gpus: [], complete: true } : whole(parseNvlink(text)),

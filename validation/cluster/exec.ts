@@ -87,7 +87,7 @@ async function runOnce(transport: Transport, path: string, timeoutSeconds: numbe
 }
 
 /** URLSearchParams would hold a script as thousands of small strings, for as long as its command waits and runs. */
-const encodeWord = (word: string) => encodeURIComponent(word.toWellFormed()).replace(/%20/g, "+");
+const encodeWord = (word: string) => encodeURIComponent(word.toWellFormed()).replaceAll("%20", "+");
 
 export async function exec(
   transport: Transport,

@@ -100,19 +100,20 @@ function curveGauges(tool: string, curves: Curve[]): Gauge[] {
   ];
 }
 
-function labelText(labels: Labels): string {
+function listLabels(labels: Labels): string[] {
   const quoted = (value: string) => printable(value).replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
   return Object.entries(labels)
-    .flatMap(([name, value]) => (value === undefined ? [] : `${name}="${quoted(String(value))}"`))
-    .join(",");
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}="${typeof value === "string" ? quoted(value) : value}"`);
 }
 
 export function gaugeLines({ name, help, samples }: Gauge, common: Labels): string[] {
   // A repeated series makes Prometheus refuse the whole file, so the lowest value stands for them all.
   const series = new Map<string, number>();
+  const shared = listLabels(common);
   for (const [labels, value] of samples) {
     if (value === undefined || !Number.isFinite(value)) continue;
-    const key = labelText({ ...common, ...labels });
+    const key = [...shared, ...listLabels(labels)].join(",");
     series.set(key, Math.min(value, series.get(key) ?? value));
   }
   if (series.size === 0) return [];

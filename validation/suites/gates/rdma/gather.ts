@@ -1,6 +1,6 @@
 import { isIPv6 } from "node:net";
 import type { Ran } from "../../../../benchmarks/exec.js";
-import { assignGpus } from "../../../../benchmarks/gpu/parse.js";
+import { assignGpus, parseTopologyAnswer } from "../../../../benchmarks/gpu/parse.js";
 import * as perftest from "../../../../benchmarks/perftest/command.js";
 import { NO_DATA_DIRECT } from "../../../../benchmarks/perftest/errors.js";
 import {
@@ -20,7 +20,7 @@ import { STANDARD_ROUNDS } from "../../../pairing/ring.js";
 import { orderStarts } from "../../../pairing/start-order.js";
 import type { NicEnd } from "../../../report/types.js";
 import { probeImage, type GateContext, type Probe, type ProbeSpec } from "../../../targets/probes/context.js";
-import { inspectProbes, listRailNics, readInspection, type Inspection } from "../../../targets/probes/inspect.js";
+import { inspectProbes, readRailNics, type Inspection } from "../../../targets/probes/inspect.js";
 import { inspect, readDiscovery } from "../../../targets/probes/nic-probes.js";
 import { nameJob, parseAhead, readRound, type Batch, type RdmaEvidence, type Round } from "./evidence.js";
 import { readSurroundings } from "./surroundings.js";
@@ -44,11 +44,11 @@ export function toFleet({ rdmaNics, isolatedRails }: Pool, nodes: string[]): Fle
 
 /** Undefined unless every rail was found, along with the GPUs beside them. */
 function nicsByRail(look: Inspection, rails: number): Host["nics"] | undefined {
-  const facts = readInspection(look);
-  const nics = listRailNics(facts).filter(({ rail }) => rail < rails);
-  if (facts.gpu.topology.status !== "read") return undefined;
+  const nics = readRailNics(look.rdma).filter(({ rail }) => rail < rails);
+  const topology = parseTopologyAnswer(look.gpu.stdout);
+  if (topology.status !== "read") return undefined;
   const devices = nics.map(({ device }) => device);
-  const gpus = assignGpus(facts.gpu.topology.value, devices);
+  const gpus = assignGpus(topology.value, devices);
   const byRail = new Map(
     nics.map(({ rail, device, gidIndex }) => [rail, { device, gidIndex, gpu: gpus[device]?.gpu }]),
   );
