@@ -14,8 +14,10 @@ const read = (...outputs) => {
   return readPair(client, server, HOST_CONTROL);
 };
 const GOOD = run(perftestOutput(228.5));
-const PEER_GONE = run("Failed to exchange data between server and clients", 1);
-const RETRIES = run(" Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81", 1);
+const NO_PEER = "Failed to exchange data between server and clients";
+const PEER_GONE = run(NO_PEER, 1);
+const UNANSWERED = " Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81";
+const RETRIES = run(UNANSWERED, 1);
 
 it("leaves the queue pairs' lines in the pod, but not one that an error was written into", () => {
   const address = " local address: LID 0000 QPN 0x02ac PSN 0x12fd3e OUT 0x10 RKey 0x021400 VAddr 0x007f3a5c810000";
@@ -49,6 +51,21 @@ describe("a perftest pair", () => {
   it("fails on unanswered packets, but not when the server vanished", () => {
     expect(read(RETRIES, PEER_GONE).status).toBe("failed");
     expect(read(RETRIES, "@@ begin a/control\n").status).toBe("inconclusive");
+  });
+
+  const [SILENT, LATE] = [run("", 124), ["inconclusive", true]];
+  const loading = (error, code = 1) => run(` #bytes     #iterations\n${error}`, code);
+  it.each([
+    ["a write that it left unanswered", "ib_write_bw", loading(UNANSWERED), SILENT, LATE],
+    ["a read whose result it did not take", "ib_read_bw", loading(NO_PEER), SILENT, LATE],
+    ["a server that hung before the load", "ib_write_bw", PEER_GONE, SILENT, ["inconclusive"]],
+    ["a server that hung after its client failed", "ib_write_bw", loading(UNANSWERED), run(NO_PEER, 124), ["failed"]],
+    ["a client that hung after it failed", "ib_write_bw", loading(UNANSWERED, 124), SILENT, ["failed"]],
+    ["a server that polls its NIC for ever", "ib_write_lat", loading(UNANSWERED), SILENT, ["failed"]],
+  ])("at its server's deadline, reads %s", (_, tool, client, server, [status, outOfStep]) => {
+    const ends = [client, server].map((stdout) => ({ id: "a", sections: readSections(stdout) }));
+    const { problem } = readPair(...ends, [{ ...HOST_CONTROL[0], tool }]);
+    expect([problem.status, problem.outOfStep]).toEqual([status, outOfStep]);
   });
 
   it.each([

@@ -42,8 +42,8 @@ export interface TestProblem {
   reason: string;
   /** The end whose own device is at fault, where the error says so. */
   end?: Side;
-  /** Each end gave up waiting for the other, so no NIC was tried. */
-  neverMet?: boolean;
+  /** The server's time ran out before its client had finished, which says nothing about a NIC. */
+  outOfStep?: boolean;
   /** What the end that told most printed, for `explainFailure`. */
   output: string;
 }
@@ -76,11 +76,24 @@ function readEnd(end: Side, section: EndSection) {
   return { end, section, parsed: section?.parsed ?? parseResult(section?.output ?? "") };
 }
 
+/** These servers end as soon as their client does. The others poll their NIC, and outlast a client that failed. */
+const WAITS_ON_SOCKET: PerftestTest["tool"][] = ["ib_write_bw", "ib_read_bw"];
+
+type End = ReturnType<typeof readEnd>;
+
+/** Whether the server's deadline came first, so that the client's failure only follows from it. */
+function areOutOfStep({ tool }: PerftestTest, client: End, server: End): boolean {
+  if (client.section?.exitCode !== 1 || server.section?.exitCode !== 124 || server.parsed.error) return false;
+  const { output } = client.section;
+  // The table's head is printed as the load starts.
+  return output.includes(NO_SERVER) || (WAITS_ON_SOCKET.includes(tool) && output.includes("#bytes"));
+}
+
 function readTest(test: PerftestTest, clientSection: EndSection, serverSection: EndSection): TestOutcome {
-  const client = readEnd("client", clientSection);
-  const ends = [client, readEnd("server", serverSection)];
+  const [client, server] = [readEnd("client", clientSection), readEnd("server", serverSection)];
+  const ends = [client, server];
   const reporting = (scope: string) => ends.find(({ parsed }) => parsed.error?.scope === scope);
-  const problem = (status: TestProblem["status"], { end, section, parsed }: typeof client, reason?: string) => {
+  const problem = (status: TestProblem["status"], { end, section, parsed }: End, reason?: string) => {
     const output = section?.output ?? "";
     return { status, reason: reason ?? `${test.tool} ${end}: ${parsed.error?.message ?? lastLine(output)}`, output };
   };
@@ -88,9 +101,9 @@ function readTest(test: PerftestTest, clientSection: EndSection, serverSection: 
   const [local, setup, path] = [reporting("local"), reporting("setup"), reporting("path")];
   if (local) return { ...problem("failed", local), end: local.end };
   if (setup) return problem("inconclusive", setup);
-  if (serverSection?.exitCode === 124 && clientSection?.output.includes(NO_SERVER)) {
-    const reason = `the ${test.tool} client found no server: the two started too far apart, or the pod network is blocked`;
-    return { ...problem("inconclusive", client, reason), neverMet: true };
+  if (areOutOfStep(test, client, server)) {
+    const reason = `the ${test.tool} server ran out of time for its client: the two started too far apart, or the pod network is blocked`;
+    return { ...problem("inconclusive", client, reason), outOfStep: true };
   }
   // A partner that was killed or preempted also makes the other end's requests fail.
   for (const each of ends) {

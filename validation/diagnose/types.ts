@@ -15,7 +15,7 @@ export interface NicTrial extends Pair {
   hostGbps?: number;
   /** The ends whose own output shows a local fault, such as a port that is down or memory that would not register. */
   localFaults?: ("client" | "server")[];
-  /** Its ends did not meet for the first test. */
+  /** Its ends were out of step in the first test. */
   missedStart?: boolean | undefined;
   /** The known signature in the tool's output, or else its error line. */
   explanation?: { cause: string; fix?: string };

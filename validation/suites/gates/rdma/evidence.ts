@@ -84,7 +84,7 @@ function parseBatch({ pairs, outputs }: Batch, tests: PerftestTest[]): NicTrial[
       latencyMicroseconds: pickFigure(outcome, "latency", "latencyMicroseconds"),
       hostGbps: pickFigure(outcome, "control", "gbps"),
       localFaults: outcome.problem?.end && [outcome.problem.end],
-      missedStart: outcome.problem?.neverMet && Object.keys(outcome.tests).length === 1,
+      missedStart: outcome.problem?.outOfStep && Object.keys(outcome.tests).length === 1,
       explanation: explainProblem(outcome, runs),
       commands: runs.map(({ id }) => id),
     };
