@@ -104,7 +104,7 @@ function listLabels(labels: Labels): string[] {
   const quoted = (value: string) => printable(value).replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
   return Object.entries(labels)
     .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `${name}="${typeof value === "string" ? quoted(value) : value}"`);
+    .map(([name, value]) => `${name}="${quoted(String(value))}"`);
 }
 
 export function gaugeLines({ name, help, samples }: Gauge, common: Labels): string[] {
